@@ -25,6 +25,7 @@ from ptm_core.pretrained.hub_judges import SCORES
 from ptm_core.pretrained.measuring import held_out, measure, pair_accuracy, pairs_of
 from ptm_core.pretrained.prediction import choose_judge
 from ptm_core.pretrained.reading import read
+from ptm_core.saving import save_file
 
 SENTENCES = (
     "The old ferry left the harbor at dawn, with forty people, two horses and a dog on board.",
@@ -129,7 +130,7 @@ def accuracy(sources: list[str], count: int, names: list[str], record: bool) -> 
 def _record(judge: Judge, scores: list[Score]) -> None:
     records = json.loads(SCORES.read_text(encoding="utf-8"))
     records[judge.name] = [asdict(score) for score in scores]
-    SCORES.write_text(json.dumps(records, indent=1) + "\n", encoding="utf-8")
+    save_file(SCORES, json.dumps(records, indent=1) + "\n")
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ from ptm_core.messages import Language
 from ptm_core.pretrained import judge_for
 from ptm_core.pretrained.measuring import measure
 from ptm_core.pretrained.tiny import SCORES, TINY_JUDGES, TinyJudge
+from ptm_core.saving import save_file
 from ptm_core.training import save, train
 
 SMALL: dict[str, Any] = {"ffn": 128, "batch": 32, "copies": 0, "evaluations": 4}
@@ -81,7 +82,7 @@ def record() -> None:
         score = measure(judge, judge.tasks[0], [held_out(judge.language)], MEASURED, generator)
         scores[judge.name] = asdict(score)
         print(f"{judge.name:16} {score.message}")
-    SCORES.write_text(json.dumps(scores, indent=1) + "\n", encoding="utf-8")
+    save_file(SCORES, json.dumps(scores, indent=1) + "\n")
 
 
 def main(names: list[str]) -> None:

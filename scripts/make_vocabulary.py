@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from ptm_core.saving import save_file
 from ptm_core.text.byte_bpe import ALPHABET, ByteBPE
 from ptm_core.text.characters import HAN_RUN
 from ptm_core.text.learning import count_chunks
@@ -81,5 +82,5 @@ def make_pieces() -> list[str]:
 
 if __name__ == "__main__":
     for file, lines in ((VOCABULARY_FILE, make_vocabulary()), (PIECES_FILE, make_pieces())):
-        file.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
+        save_file(file, "\n".join(lines) + "\n")
         print(f"{len(lines):,} tokens in {file.name}")

@@ -7,6 +7,7 @@ from app.views.train.material import built_in
 from app.views.train.preview import RECORDED
 from ptm_core.messages import LANGUAGES
 from ptm_core.recipes import configure
+from ptm_core.saving import save_file
 from ptm_core.training import advance, start
 
 
@@ -17,7 +18,7 @@ def main() -> None:
         run = advance(start(configure("bert"), text.source, text.blanked))
         recorded[language] = {"watch": run.watch, "history": asdict(run.history)}
     compact = json.dumps(recorded, ensure_ascii=False, separators=(",", ":"))
-    RECORDED.write_text(compact + "\n", encoding="utf-8")
+    save_file(RECORDED, compact + "\n")
 
 
 if __name__ == "__main__":

@@ -53,13 +53,6 @@ def check_apart(target: Path | None, source: str | Path | None) -> None:
                 raise LabError("errors.overwrites_input", path=str(target))
 
 
-def save_text(path: Path, text: str) -> None:
-    try:
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise LabError("errors.cannot_write", path=str(path), reason=error.strerror) from error
-
-
 @contextmanager
 def download_bar(name: str) -> Iterator[Callable[[int, int], None]]:
     """A callback for (bytes done, bytes in all). Shows nothing until it is first called."""

@@ -10,8 +10,8 @@ from pathlib import Path
 from ptm_core import training
 from ptm_core.errors import LabError
 from ptm_core.experiments.design import Measure, Reading, digest
-from ptm_core.experiments.results import save_text
 from ptm_core.experiments.trials import Trial
+from ptm_core.saving import save_file
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Cache:
                 replace(state, corpus=replace(state.corpus, packed=b"")), self._path(trial)
             )
         for measure, reading in zip(trial.measures, trial.readings, strict=False):
-            save_text(self._path(trial, measure), json.dumps(vars(reading)))
+            save_file(self._path(trial, measure), json.dumps(vars(reading)))
 
     def _run(self, trial: Trial) -> training.State:
         return replace(training.load(self._path(trial)), corpus=trial.state.corpus)

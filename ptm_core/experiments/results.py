@@ -9,9 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ptm_core.errors import LabError
 from ptm_core.experiments.design import Curve, Experiment
 from ptm_core.experiments.verdict import Finding, Verdict, judge
+from ptm_core.saving import save_file
 
 if TYPE_CHECKING:
     from ptm_core.experiments.trials import Trial
@@ -110,15 +110,8 @@ def write_record(result: Result) -> Path:
     fields = result.to_json().items()
     lines = [f"{json.dumps(k)}: {json.dumps(v, ensure_ascii=False)}" for k, v in fields]
     path = RECORDS / f"{result.experiment.name}.json"
-    save_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    save_file(path, "{\n" + ",\n".join(lines) + "\n}\n")
     return path
-
-
-def save_text(path: Path, text: str) -> None:
-    try:
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise LabError("errors.cannot_write", path=str(path), reason=error.strerror) from error
 
 
 def read_record(experiment: Experiment) -> Result | None:

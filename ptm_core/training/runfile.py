@@ -23,6 +23,7 @@ from ptm_core.corpora.corpus import Overrides
 from ptm_core.errors import LabError
 from ptm_core.messages import CORE, Language
 from ptm_core.recipes import Settings
+from ptm_core.saving import save_file
 from ptm_core.settings import Value
 from ptm_core.training.history import loss_title
 from ptm_core.training.source import Source
@@ -166,18 +167,8 @@ def _consistent(state: State) -> bool:
 
 def save(state: State, path: str | os.PathLike[str]) -> None:
     """Write a run file. Whatever was at `path` stays until the new file is whole on disk."""
-    data, target = dumps(state), Path(path).resolve()
     check_writable(path)
-    try:
-        with tempfile.TemporaryDirectory(prefix=".saving-", dir=target.parent) as folder:
-            draft = Path(folder, "run")
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-    except OSError as error:
-        raise _cannot("write", path, error) from None
+    save_file(path, dumps(state))
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:

@@ -16,9 +16,9 @@ from ptm_core.cli.output import (
     emit,
     out,
     read_settings,
-    save_text,
 )
 from ptm_core.errors import LabError
+from ptm_core.saving import save_file
 from ptm_core.settings import Setting
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def command(
         if svg and draw_seed == seed:
             from ptm_core.figures import example_svg
 
-            save_text(svg, example_svg(example, seed))
+            save_file(svg, example_svg(example, seed))
         if as_json:
             emit({"scheme": scheme, "seed": draw_seed, **example.to_json()})
         else:

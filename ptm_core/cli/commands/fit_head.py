@@ -11,6 +11,7 @@ from ptm_core.cli.commands.download import fetch
 from ptm_core.cli.output import JsonFlag, check_apart, emit, err, out
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
+from ptm_core.saving import save_file
 
 _MODELS = {"sop": {"en": "albert", "zh": "bert-zh"}, "rtd": {"en": "bert", "zh": "bert-zh"}}
 _GENERATORS = {"en": "distilbert", "zh": "bert-zh"}
@@ -69,7 +70,7 @@ def command(
             sampler,
             lambda done, total: bar.update(job, completed=done, total=total),
         )
-    _write(file, fit.head.to_bytes())
+    save_file(file, fit.head.to_bytes())
     figures = {"penalty": fit.penalty, "validation": fit.validation, "by_corpus": fit.by_corpus}
     if as_json:
         about = {"file": str(file), "model": frozen, "fitted_on": fit.head.fitted_on}
@@ -84,14 +85,3 @@ def _writable(file: Path) -> bool:
         return not file.is_dir() and file.parent.is_dir() and os.access(file.parent, os.W_OK)
     except OSError:  # a name that is too long, say
         return False
-
-
-def _write(file: Path, content: bytes) -> None:
-    """An older file of that name is replaced only by a whole one."""
-    draft = file.with_name(f".{file.name}.part")
-    try:
-        draft.write_bytes(content)
-        draft.replace(file)
-    except OSError as error:
-        draft.unlink(missing_ok=True)
-        raise LabError("pretrained.cli.cannot_write", file=file) from error

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ptm_core.cli.output import JsonFlag, SetOption, SvgOption, emit, out, read_settings, save_text
+from ptm_core.cli.output import JsonFlag, SetOption, SvgOption, emit, out, read_settings
+from ptm_core.saving import save_file
 from ptm_core.settings import Setting
 
 SVG_LENGTH = Setting(1, 1, 256)
@@ -28,7 +29,7 @@ def command(
         from ptm_core.figures import mask_svg
 
         SVG_LENGTH.read("--length, with --svg,", length)
-        save_text(svg, mask_svg(mask, length))
+        save_file(svg, mask_svg(mask, length))
     if as_json:
         emit({"name": name, "allowed": allowed.astype(int).tolist(), "settings": asdict(mask)})
         return

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from ptm_core.cli.output import JsonFlag, emit, out, save_text
+from ptm_core.cli.output import JsonFlag, emit, out
 from ptm_core.errors import LabError
 from ptm_core.messages import Language
+from ptm_core.saving import save_files
 
 _KINDS = "scheme, loss, t5-target, mask, pair or albert; may be repeated. By default, all."
 
@@ -34,8 +35,7 @@ def command(
     if key.resolve() == sheets.resolve():
         raise LabError("exercises.sheet.same_file", path=str(key))
     made = make_worksheets(students, seed, language, kinds or list(KINDS), each)
-    save_text(sheets, made.sheets())
-    save_text(key, made.key())
+    save_files({sheets: made.sheets(), key: made.key()})
     if as_json:
         variants = [[{"kind": q.kind, "seed": q.seed} for q in sheet] for sheet in made.variants]
         files = {"sheets": str(sheets), "key": str(key)}
