@@ -152,7 +152,25 @@ def test_a_users_table_and_its_baseline(tiny):
     tuned = finetune(tiny("bert"), task, **BRIEF | {"examples": 100})
     asked = task.examples.held_out
     assert tuned.outcomes[0].baseline == sum(each.label == "no" for each in asked) / len(asked)
-    assert [note.key for note in tuned.notes] == ["finetuning.notes.unknown"]
+    assert [note.key for note in tuned.notes] == [
+        "finetuning.notes.unread",
+        "finetuning.notes.unknown",
+    ]
+
+
+def test_every_row_that_plays_no_part_is_counted_in_a_note(tiny, monkeypatch):
+    def said(**changes):
+        return " ".join(map(str, finetune(tiny("bert"), task, evaluations=0, **changes).notes))
+
+    rows = load_corpus("stories-en").tasks["sentence"].examples
+    task = replace(few("sentence"), examples=Split(rows.train[:425], rows.held_out[:20]))
+    assert "Only 200 of the 425 training" in said(steps=2, batch=100)
+    assert "read only 400 of the 425 examples. Reading each once takes 5" in said(
+        examples=425, steps=4, batch=100
+    )
+    assert "425" not in said(examples=425, steps=5, batch=85)
+    monkeypatch.setattr(loop, "HELD_OUT", 8)
+    assert "from 8 of the 20 held-out" in said(steps=1)
 
 
 def test_labels_that_the_vocabulary_cannot_spell_stay_apart(tiny):

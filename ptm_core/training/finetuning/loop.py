@@ -84,7 +84,7 @@ def finetune(state: State, task: str | Task, settings: FineTuning) -> Tuned:
         () if mix is None else tuple(mix.s.softmax(dim=0).tolist()),
         sum(weight.numel() for weight in model.parameters() if weight.requires_grad),
         sum(weight.numel() for weight in model.parameters()),
-        tuple(_notes(state, task, model, materials)),
+        (*_unused(task, materials, settings), *_notes(state, task, model, materials)),
     )
 
 
@@ -153,6 +153,23 @@ def _outcome(material: Material, curve: list[tuple[int, float]], last: list[Pred
     base = scoring.baseline(material.task, material.training, material.held_out)
     counts = len(material.examples), len(material.held_out)
     return Outcome(material.task.shape, tuple(curve), base, *counts, tuple(last[:SHOWN]))
+
+
+def _unused(
+    task: str | Task, materials: Sequence[Material], settings: FineTuning
+) -> Iterator[Message]:
+    """Notes on the examples that play no part. The stories' tasks are samples in any case."""
+    if isinstance(task, Task):
+        (own,), given = materials, task.examples
+        if len(own.training) < len(given.train):
+            yield Message("finetuning.notes.some", used=len(own.training), total=len(given.train))
+        if len(own.held_out) < len(given.held_out):
+            used, total = len(own.held_out), len(given.held_out)
+            yield Message("finetuning.notes.some_held_out", used=used, total=total)
+    read, total = settings.steps * settings.batch, sum(len(each.examples) for each in materials)
+    if read < total:
+        needed = math.ceil(total / settings.batch)
+        yield Message("finetuning.notes.unread", read=read, total=total, steps=needed)
 
 
 def _notes(
