@@ -40,9 +40,12 @@ class Finding:
         """The figures that the verdict follows from."""
         if self.noise is None:
             return Message("experiments.one_seed")
-        if is_share(self.claim.metric):
-            return Message("experiments.gap_points", gap=100 * self.gap, noise=100 * self.noise)
-        return Message("experiments.gap", gap=self.gap, noise=self.noise)
+        unit, scale, decimals = (
+            ("points", 100, 1) if is_share(self.claim.metric) else ("plain", 1, 2)
+        )
+        gap = round(scale * self.gap, decimals)
+        way = "leads" if gap > 0 else "trails" if gap < 0 else "level"
+        return Message(f"experiments.gap.{unit}.{way}", gap=abs(gap), noise=scale * self.noise)
 
 
 def judge(claim: Claim, arms: Mapping[str, Mapping[str, Sequence[float]]]) -> Finding:

@@ -110,3 +110,20 @@ def test_the_table_and_the_records_load_no_torch():
         "sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("metric", "better", "worse", "english", "chinese"),
+    [
+        ("tagging", 0.5, 0.531, "Trails by 3.1 points;", "落后 3.1 个百分点，"),
+        ("tagging", 0.531, 0.5, "Leads by 3.1 points;", "领先 3.1 个百分点，"),
+        ("perplexity", 2.33, 2.0, "Trails by 0.33;", "落后 0.33，"),
+        ("perplexity", 2.0, 2.33, "Leads by 0.33;", "领先 0.33，"),
+        ("perplexity", 2.001, 2.0, "The two are level;", "两组持平，"),
+    ],
+)
+def test_a_gap_is_never_a_negative_lead(metric, better, worse, english, chinese):
+    arms = {"a": {metric: [better] * 2}, "b": {metric: [worse] * 2}}
+    reason = judge(Claim(metric, "a", "b"), arms).reason
+    assert reason.text("en").startswith(english)
+    assert reason.text("zh").startswith(chinese)
