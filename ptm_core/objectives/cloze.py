@@ -22,8 +22,12 @@ class Bert(MaskShares, TokenTask):
     unit: ClassVar[Unit] = "token"
     rate: float = setting(0.15, 0, 1, step=0.05)
 
+    def budget(self, tokens: int) -> int:
+        """How many of so many tokens the rate allows."""
+        return selectors.budget(self.rate, tokens)
+
     def select(self, packed: Packed, rng: Generator) -> list[Span]:
-        return selectors.tokens(packed, selectors.budget(self.rate, len(packed.ordinary)), rng)
+        return selectors.tokens(packed, self.budget(len(packed.ordinary)), rng)
 
     def selection(self, packed: Packed, draw: Draw) -> list[Span]:
         if draw.chosen is None:
@@ -52,7 +56,7 @@ class WholeWord(Bert):
         return [1]
 
     def select(self, packed: Packed, rng: Generator) -> list[Span]:
-        room = selectors.budget(self.rate, len(packed.ordinary))
+        room = self.budget(len(packed.ordinary))
         return selectors.ngrams(packed.units("word"), room, self.weights(), rng)
 
 
@@ -78,8 +82,11 @@ class SpanBert(WholeWord):
         """Cut off at `max_span` and renormalised, not clamped: the default mean is 3.8 words."""
         return [(1 - self.geometric_p) ** n for n in range(self.max_span)]
 
+    def budget(self, tokens: int) -> int:
+        return selectors.budget_up(self.rate, tokens)
+
     def select(self, packed: Packed, rng: Generator) -> list[Span]:
-        return selectors.word_spans(packed, self.rate, self.weights(), rng)
+        return selectors.word_spans(packed, self.budget(len(packed.ordinary)), self.weights(), rng)
 
     def corrupt(self, packed: Packed, draw: Draw) -> Example:
         spans = runs(positions_in(self.selection(packed, draw)).tolist())
@@ -113,12 +120,11 @@ class ErniePhrase(Bert):
             return selectors.independent(units, self.rate, rng)
         found = self._named_positions(packed)
         named = [span for span in units if span[0] in found]
-        room = selectors.budget(self.rate, len(packed.ordinary))
+        room = self.budget(len(packed.ordinary))
         spans = selectors.ngrams(named, room, [1], rng)
-        if room and named and not spans:  # on a short text, overshoot rather than show none
-            spans = [named[int(rng.integers(len(named)))]]
         plain = [span for span in units if span[0] not in found]
-        return sorted(spans + selectors.ngrams(plain, room - len(positions_in(spans)), [1], rng))
+        room -= len(positions_in(spans))
+        return sorted(spans + selectors.ngrams(plain, room, [1], rng, at_least_one=not spans))
 
     def _named_positions(self, packed: Packed) -> set[int]:
         found: set[int] = set()

@@ -7,6 +7,7 @@ import numpy as np
 
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
+from ptm_core.objectives.cloze import Bert
 from ptm_core.objectives.example import Example
 from ptm_core.objectives.material import gather
 from ptm_core.objectives.registry import make_scheme
@@ -44,10 +45,22 @@ def corrupt(
     picked = None if chosen is None else frozenset(chosen)
     if picked and not 0 <= min(picked) <= max(picked) < passage.stop:
         raise LabError("objectives.chosen_range", last=passage.stop - 1)
-    example = scheme.build(passage, Draw(rng, material.others, picked, limit, sampler))
+    draw = Draw(rng, material.others, picked, limit, sampler, listed_words=True)
+    example = scheme.build(passage, draw)
     unlabelled = scheme.classes and not any(targets.classes for targets in example.targets)
     supplied = () if unlabelled else material.notes  # UniLM pairs in one mode of its mix
-    return replace(example, notes=(*supplied, *example.notes, *_emptiness(scheme, example)))
+    over = _overshoot(scheme, example, len(passage)) if picked is None else []
+    return replace(example, notes=(*supplied, *example.notes, *over, *_emptiness(scheme, example)))
+
+
+def _overshoot(scheme: Scheme, example: Example, tokens: int) -> list[Message]:
+    """Says when keeping a word, phrase or entity whole took more tokens than the rate allows."""
+    by_coin = scheme.values().get("pick") == "any"  # has no budget to overshoot
+    if not isinstance(scheme, Bert) or scheme.unit == "token" or by_coin:
+        return []
+    selected, budget = len(example.targets[0]), scheme.budget(tokens)
+    note = Message("objectives.overshoot", selected=selected, budget=budget)
+    return [note] if selected > budget else []
 
 
 def _emptiness(scheme: Scheme, example: Example) -> list[Message]:

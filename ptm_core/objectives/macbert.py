@@ -29,6 +29,10 @@ class MacBert(Shares, TokenTask):
 
     The paper takes neighbours from word2vec and does not say what becomes of one of another
     length. Ours come from a list, and must have as many tokens as the word that they replace.
+
+    A word without one gets a random word. That is rare with word2vec and common with our list, so
+    an example made to be looked at selects among the listed words (`Draw.listed_words`). Training
+    selects among all, or the model would never learn to predict the others.
     """
 
     main_share = "similar_share"
@@ -37,9 +41,15 @@ class MacBert(Shares, TokenTask):
 
     def corrupt(self, packed: Packed, draw: Draw) -> Example:
         rng, words = draw.rng, packed.units("word")
+        packed = packed.noted(Message("objectives.similar_list"))
         if draw.chosen is None:
-            room = selectors.budget(self.rate, len(words))
-            spans = selectors.ngrams(words, room, NGRAM_WEIGHTS, rng, count_units=True)
+            room, candidates = selectors.budget(self.rate, len(words)), words
+            if draw.listed_words:
+                listed = [word for word in words if _similar(packed.passage(word))]
+                key = "objectives.listed_words" if listed else "objectives.no_listed_word"
+                packed = packed.noted(Message(key, listed=len(listed), words=len(words)))
+                candidates = listed or words
+            spans = selectors.ngrams(candidates, room, NGRAM_WEIGHTS, rng, count_units=True)
         else:
             spans = selectors.chosen(packed, draw.chosen, "word")
         positions = positions_in(spans)
@@ -53,24 +63,30 @@ class MacBert(Shares, TokenTask):
             ids += spelling
             actions += [action] * len(word)
         stream = overwrite(packed.stream, positions, ints(ids), ints(actions))
-        noted = packed.noted(Message("objectives.similar_list"))
-        return noted.example(packed.token_targets("mlm", positions), stream=stream, spans=spans)
+        return packed.example(packed.token_targets("mlm", positions), stream=stream, spans=spans)
 
 
 def _replacement(word: Passage, action: Action, rng: Generator) -> tuple[Sequence[int], Action]:
     if action is Action.UNCHANGED:
         return word.ids.tolist(), action
-    document, text = word.document, word.text
-    language = detect_language(text) if text.isalpha() else document.language
-    # Byte-level vocabularies spell a word differently after a space.
-    lead = " " if language == "en" and word.start > 0 else ""
-    if action is Action.SIMILAR:
-        similar = _spellings(document.tokenizer, similar_words(text, language), lead)
-        if options := [s for s in similar.get(len(word), ()) if list(s) != word.ids.tolist()]:
-            return options[int(rng.integers(len(options)))], action
-    if options := _any_word(document.tokenizer, language, lead).get(len(word), []):
+    if action is Action.SIMILAR and (options := _similar(word)):
+        return options[int(rng.integers(len(options)))], action
+    if options := _any_word(word.document.tokenizer, *_language_and_lead(word)).get(len(word), []):
         return options[int(rng.integers(len(options)))], Action.RANDOM
-    return random_tokens(document, len(word), rng).tolist(), Action.RANDOM
+    return random_tokens(word.document, len(word), rng).tolist(), Action.RANDOM
+
+
+def _similar(word: Passage) -> list[tuple[int, ...]]:
+    """The token ids of each listed word that can take this one's place."""
+    language, lead = _language_and_lead(word)
+    similar = _spellings(word.document.tokenizer, similar_words(word.text, language), lead)
+    return [ids for ids in similar.get(len(word), ()) if list(ids) != word.ids.tolist()]
+
+
+def _language_and_lead(word: Passage) -> tuple[Language, str]:
+    """The lead is the space before an English word, which byte-level vocabularies spell too."""
+    language = detect_language(word.text) if word.text.isalpha() else word.document.language
+    return language, " " if language == "en" and word.start > 0 else ""
 
 
 @lru_cache(maxsize=4096)

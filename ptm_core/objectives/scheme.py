@@ -44,6 +44,7 @@ class Draw:
     chosen: frozenset[int] | None = None  # document tokens to select, in place of chance
     limit: int | None = None  # the most tokens, special ones included, of a packed pair
     sampler: Sampler | None = None
+    listed_words: bool = False  # MacBERT selects only words that have a similar one in our list
 
 
 @dataclass(frozen=True)

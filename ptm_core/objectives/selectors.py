@@ -52,12 +52,21 @@ def independent(units: Sequence[Span], rate: float, rng: Generator) -> list[Span
 
 
 def ngrams(
-    units: Sequence[Span], room: int, weights: Weights, rng: Generator, *, count_units: bool = False
+    units: Sequence[Span],
+    room: int,
+    weights: Weights,
+    rng: Generator,
+    *,
+    count_units: bool = False,
+    at_least_one: bool = True,
 ) -> list[Span]:
     """Runs of n whole units, from starts in random order, until `room` tokens (or units) are used.
 
     A run that overshoots is shortened, then skipped; one that overlaps another is skipped.
     With ``weights=[1]`` this is whole-word masking.
+
+    With `at_least_one`, the first unit drawn is taken even if it overshoots. A long text always
+    has room for it; a short one would otherwise never lose a long word, or any word at all.
     """
     taken = [False] * len(units)
     spans = []
@@ -68,7 +77,8 @@ def ngrams(
         stop, size = first, 0
         while stop < min(first + n, len(units)):
             cost = 1 if count_units else units[stop][1] - units[stop][0]
-            if size + cost > room or (stop > first and units[stop][0] != units[stop - 1][1]):
+            fits = size + cost <= room or (at_least_one and not spans and not size)
+            if not fits or (stop > first and units[stop][0] != units[stop - 1][1]):
                 break
             stop, size = stop + 1, size + cost
         if size and not any(taken[first:stop]):
@@ -78,21 +88,21 @@ def ngrams(
     return sorted(spans)
 
 
-def word_spans(packed: Packed, rate: float, weights: Weights, rng: Generator) -> list[Span]:
-    """SpanBERT: spans of whole words from random anchors. The budget can cut the last word."""
+def word_spans(packed: Packed, room: int, weights: Weights, rng: Generator) -> list[Span]:
+    """SpanBERT: spans of whole words from random anchors, until the budget is spent.
+
+    The last word is finished, as in the paper. The authors' code cuts it where the budget ends.
+    """
     words = packed.units("word")
     word_of_token = [index for index, (a, b) in enumerate(words) for _ in range(a, b)]
-    room = budget_up(rate, len(word_of_token))
     selected: set[int] = set()
     while len(selected) < room:
         first = word_of_token[int(rng.integers(len(word_of_token)))]
         at = words[first][0]
         for start, stop in words[first : first + lengths(weights, 1, rng)[0]]:
-            if start != at:  # a separator lies between
+            if start != at or len(selected) >= room:  # the first: a separator lies between
                 break
-            for position in range(start, stop):
-                if len(selected) < room:
-                    selected.add(position)
+            selected.update(range(start, stop))
             at = stop
     return runs(sorted(selected))
 

@@ -28,6 +28,7 @@ class Tally:
     span_tokens: Counter[int] = field(default_factory=Counter)
     span_words: Counter[int] = field(default_factory=Counter)
     labels: Counter[str] = field(default_factory=Counter)  # of heads that predict a class
+    notes: Counter[str] = field(default_factory=Counter)  # how many draws had each note, by key
 
     @property
     def rate(self) -> float:
@@ -39,6 +40,7 @@ class Tally:
         self.shown += len(selected.union(stream.origins.tolist()) - {NOWHERE})
         self.scored += sum(map(len, example.targets))
         self.selected.update(selected)
+        self.notes.update(note.key for note in example.notes)
         changed = stream.actions[stream.actions > Action.SPECIAL.value]
         self.actions.update(map(Action, changed.tolist()))
         word_starts = example.document.starts("word")

@@ -5,7 +5,7 @@ import pytest
 
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
-from ptm_core.objectives import Action, corrupt, make_scheme
+from ptm_core.objectives import Action, Draw, corrupt, make_scheme
 from ptm_core.objectives.studies import coverage, epochs, selected_tokens, tally
 from ptm_core.text import learn_tokenizer, read, similar_words
 
@@ -63,8 +63,8 @@ def test_whole_words_in_chinese_with_an_action_for_each_character():
 
 @pytest.mark.parametrize(
     ("name", "unit"),
-    [("wwm", "word"), ("albert", "word"), ("macbert", "word"), ("ernie-phrase", "phrase"),
-     ("ernie-entity", "entity")],
+    [("wwm", "word"), ("albert", "word"), ("spanbert", "word"), ("macbert", "word"),
+     ("ernie-phrase", "phrase"), ("ernie-entity", "entity")],
 )  # fmt: skip
 @pytest.mark.parametrize(
     "text", ["The shy platypus swam past New York at dawn.", "哈尔滨是黑龙江的省会城市。"]
@@ -74,7 +74,59 @@ def test_a_unit_is_never_split(name, unit, text):
     units = [set(range(a, b)) for a, b in document.units(unit) if b - a > 1]
     selections = [selected_tokens(e) for e in many(name, document, 60, rate=0.3)]
     assert all(unit <= s or not unit & s for unit in units for s in selections)
-    assert any(unit <= s for unit in units for s in selections)
+    if name != "macbert" or document.language == "zh":  # its list has no word of several pieces
+        assert any(unit <= s for unit in units for s in selections)
+
+
+WHOLE_UNITS = ("wwm", "albert", "spanbert", "ernie-phrase", "ernie-entity")
+SHORT = (
+    "人工智能改变世界",
+    "哈尔滨是黑龙江的省会。",
+    "图书馆",
+    "Platypuses swim",
+    "I love Brooklyn.",
+)
+
+
+def overshoot(example):
+    return next((n.values for n in example.notes if n.key == "objectives.overshoot"), None)
+
+
+@pytest.mark.parametrize("name", WHOLE_UNITS)
+@pytest.mark.parametrize("text", SHORT)
+def test_a_short_text_loses_whole_words_and_is_told_of_an_overshoot(name, text):
+    document = read(text)
+    edges = set(document.units("word").ravel().tolist())
+    budget = make_scheme(name).budget(len(document))
+    for example in many(name, document, 30):
+        assert example.spans and set(np.ravel(example.spans)) <= edges
+        selected = len(selected_tokens(example))
+        expected = {"selected": selected, "budget": budget} if selected > budget else None
+        assert overshoot(example) == expected
+
+
+@pytest.mark.parametrize("name", ["wwm", "albert", "spanbert"])
+@pytest.mark.parametrize("text", SHORT)
+def test_any_word_of_a_short_text_can_be_drawn(name, text):
+    document = read(text)
+    counts = tally(many(name, document))
+    assert min(counts.selected[token] for token in range(len(document))) >= 15  # of 200
+
+
+def test_ernie_can_draw_a_long_name_beside_a_short_one():
+    counts = tally(many("ernie-entity", read("北京在哈尔滨的南边。")))
+    assert counts.selected[0] == pytest.approx(counts.selected[3], abs=50)
+
+
+@pytest.mark.parametrize("name", ["wwm", "albert", "ernie-phrase", "ernie-entity"])
+def test_a_long_text_never_overshoots(name):
+    for example in many(name, read("哈尔滨是黑龙江的省会，冬天有很多游客。" * 10), 30):
+        assert len(selected_tokens(example)) <= 28 and overshoot(example) is None
+
+
+def test_tokens_that_were_chosen_or_tossed_for_overshoot_nothing():
+    assert overshoot(corrupt("wwm", SHORT[0], chosen=[0])) is None
+    assert not any(map(overshoot, many("ernie-entity", read(SHORT[1]), 30, pick="any")))
 
 
 def test_ernie_by_its_code_tosses_a_coin_for_each_unit(long_text):
@@ -93,7 +145,9 @@ def test_ernie_by_its_code_tosses_a_coin_for_each_unit(long_text):
 )
 def test_ngram_lengths(name, expected, long_text):
     # Skipping overlaps and shortening the last run favour short ones a little.
-    assert shares(tally(many(name, long_text)).span_tokens) == pytest.approx(expected, abs=0.045)
+    draws = (Draw(np.random.default_rng(seed)) for seed in range(200))
+    counts = tally(make_scheme(name).build(long_text.passage(), draw) for draw in draws)
+    assert shares(counts.span_tokens) == pytest.approx(expected, abs=0.045)
 
 
 def test_spanbert_lengths_are_renormalised_not_clamped(long_text):
@@ -128,6 +182,26 @@ def test_macbert_uses_similar_words_and_no_mask(word, language):
 def test_macbert_falls_back_to_a_random_word():
     example = corrupt("macbert", "platypus", similar_share=1)
     assert set(example.encoder.actions[1:-1]) == {Action.RANDOM}
+    assert "No word of this text has an entry" in example.notes[-1].text()
+
+
+@pytest.mark.parametrize(
+    ("text", "listed"),
+    [
+        ("A platypus walked into the quiet zoo.", {"walked", "quiet"}),
+        ("鸭嘴兽喜欢它。", {"喜", "欢"}),
+    ],
+)
+def test_macbert_is_shown_on_listed_words_and_trained_on_all(text, listed):
+    document = read(text)
+    shown = tally(many("macbert", document, 600))
+    assert {document.tokens[token] for token in shown.selected} == listed
+    expected = {Action.SIMILAR: 0.8, Action.RANDOM: 0.1, Action.UNCHANGED: 0.1}
+    assert shares(shown.actions) == pytest.approx(expected, abs=0.04)
+    assert shown.notes["objectives.listed_words"] == 600
+    draw = Draw(np.random.default_rng(0))
+    trained = tally(make_scheme("macbert").build(document.passage(), draw) for _ in range(200))
+    assert len(trained.selected) == len(document)
 
 
 def test_electra_labels_a_sample_equal_to_the_original_as_original():
