@@ -101,7 +101,7 @@ Where the first is None, the key's default is what it must keep.
 
 def settle(inherited: Values, given: Values) -> dict[str, Value]:
     """The user's values over the recipe's, with the keys that follow from them brought in line."""
-    values = {**inherited, **given}
+    values = {**inherited, "fit_vocab": "vocab" not in given, **given}
     forms = FORMS_OF.get(kind_of(values["objective"]), ("encoder",))
     one_stack = values["form"] in ("encoder", "decoder", "prefix")
     if "form" not in given and one_stack and values["form"] not in forms:

@@ -19,6 +19,7 @@ CURRICULA = ("ernie1", "ernie2")
 FORMS = ("encoder", "decoder", "prefix", "encoder-decoder", "shared-encoder-decoder", "lstm")
 SCHEDULES = ("sequential", "continual", "multi-task")
 MAX_STEPS = 50_000
+VOCAB = 1024
 
 DERIVED = ("vocab", "length", "body", "stacks", "roles", "tasks", "two_streams", "token_head")
 """The network's switches that follow from the form, the objective and the corpus."""
@@ -44,7 +45,8 @@ class Settings(Configurable):
     device: str = setting("cpu", choices=("cpu", "cuda", "mps"))
 
     tokenizer: str = setting("wordpiece", choices=("wordpiece", "byte-bpe"))
-    vocab: int = setting(1024, 64, 65_536)  # at most: a small corpus needs fewer
+    vocab: int = setting(VOCAB, 64, 65_536)  # at most: a small corpus needs fewer
+    fit_vocab: bool = setting(True)  # lets a large alphabet exceed it; off once `vocab` is given
     length: int = setting(80, 8, 1024)  # of an input, special tokens included
     corpus_share: float = setting(1.0, 0.001, 1, step=0.05)
 
@@ -84,6 +86,12 @@ class Settings(Configurable):
         return min(round(self.teacher_share * self.ends[0]), self.ends[0] - 1)
 
     @property
+    def max_vocab(self) -> int:
+        """The most tokens there can be. Fitting never makes the table or a step's logits large."""
+        affordable = min(2**19 // self.network.embedding_width, 2**24 // (self.batch * self.length))
+        return max(self.vocab, min(affordable, 8192)) if self.fit_vocab else self.vocab
+
+    @property
     def kind(self) -> pairing.Kind:
         return pairing.kind_of(self.objective)
 
@@ -104,6 +112,7 @@ class Settings(Configurable):
             plain = {**plain, **_scheme(self.objective).values(), **_shared(plain)}
         values = self.all_values()
         changes = {key: value for key, value in values.items() if value != plain[key]}
+        changes.pop("fit_vocab", None)
         # A key that would have followed from the others need not be given, and one that would
         # have moved away from the recipe's value must be.
         implied = configure(self.recipe, **changes).all_values()
@@ -128,11 +137,15 @@ class Settings(Configurable):
     def to_json(self) -> dict[str, dict[str, Value]]:
         """Every value, so that a saved run does not depend on today's defaults."""
         parts: dict[str, Configurable] = {"network": self.network, "scheme": self.scheme}
-        return {"run": self.values(), **{name: part.values() for name, part in parts.items()}}
+        run = self.values()
+        if self.fit_vocab == (self.vocab == VOCAB):  # what a file without the key means
+            del run["fit_vocab"]
+        return {"run": run, **{name: part.values() for name, part in parts.items()}}
 
     @classmethod
     def from_json(cls, recipe: str, saved: Mapping[str, Mapping[str, Value]]) -> Self:
         run = saved.get("run", {})
+        run = {"fit_vocab": run.get("vocab", VOCAB) == VOCAB, **run}
         for key in run.keys() - cls.settings().keys():
             raise unknown_name(Message("errors.kind.setting"), key, cls.settings())
         network = Architecture().configured(saved.get("network", {}))

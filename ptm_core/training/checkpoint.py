@@ -90,7 +90,7 @@ def _take_memory(state: State, saved: dict[str, Tensor], device: str) -> Memory 
 def check(state: State) -> None:
     """Refuse a state whose tensors are not those of its settings, or are not numbers."""
     size = tokenizer_of(state.tokenizer).size
-    if size > state.settings.vocab:
+    if size > state.settings.max_vocab:
         raise LabError("text.damaged_tokenizer")
     # Before anything is built, so that a small file cannot ask for a great deal of memory.
     if len(state.weights) < count_parameters(architecture(state.settings, size)).total:

@@ -11,7 +11,8 @@ from numpy.random import Generator, default_rng
 from ptm_core.corpora import Unrelated
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
-from ptm_core.objectives import Draw, Example, Joint, Sampler, Scheme, SentenceTask
+from ptm_core.objectives import Action, Draw, Example, Joint, Sampler, Scheme, SentenceTask
+from ptm_core.objectives.corrupters import overwrite
 from ptm_core.objectives.electra import Electra
 from ptm_core.objectives.pairs import InputFormat
 from ptm_core.objectives.unilm import UniLM
@@ -56,6 +57,23 @@ def generator_input(scheme: Scheme) -> Scheme:
     if isinstance(scheme, Joint) and isinstance(scheme.tokens, Electra):
         return replace(scheme, tokens=scheme.tokens.generator_scheme)
     return scheme.generator_scheme if isinstance(scheme, Electra) else scheme
+
+
+def known_targets(example: Example) -> Example:
+    """`example`, asking for no [UNK]: guessing it would be easy, and would say nothing."""
+    unknown, stream, kept = example.document.tokenizer.specials.unknown, example.encoder, []
+    if not any(unknown in t.labels for t in example.targets if not t.classes):
+        return example
+    for t in example.targets:
+        known = (t.labels != unknown) | bool(t.classes)
+        if t.head == "mlm":  # nor is it hidden
+            stream = overwrite(stream, t.positions[~known], t.labels[~known], Action.KEPT)
+        arrays = {k: v[known] for k in _ARRAYS if (v := getattr(t, k)) is not None}
+        kept.append(replace(t, **arrays))
+    return replace(example, encoder=stream, targets=tuple(kept))
+
+
+_ARRAYS = ("positions", "labels", "origins", "boundaries")
 
 
 class Reader:
@@ -145,7 +163,7 @@ class Reader:
         example = self.scheme.build(Passage(self.documents[index], start, stop), draw)
         if len(example.encoder) > self.longest:
             raise LabError("training.lacks.room", length=self.settings.length)
-        return example
+        return known_targets(example)
 
     def lacks(self, varied: bool) -> Message | None:
         """Why this side cannot feed the lesson, if it cannot. `varied`: labels must differ."""

@@ -84,7 +84,10 @@ def _opened(state: State) -> State:
     """With the vocabulary learned, and the tasks that the corpus cannot feed found."""
     source = state.corpus.pinned()
     tokenizer = learn_vocabulary(source, state.settings)
-    left_out = find_left_out(state.settings, prepare(source, tokenizer))
+    prepared = prepare(source, tokenizer)
+    left_out = find_left_out(state.settings, prepared)
+    full = prepared.tokenizer.size == state.settings.max_vocab
+    state = replace(state, unknown_share=prepared.unknown_share if full else 0.0)
     return replace(state, corpus=source, tokenizer=tokenizer, left_out=left_out)
 
 

@@ -127,6 +127,11 @@ class Prepared:
                 np.add.at(counts, document.ids, 1)
         return counts
 
+    @property
+    def unknown_share(self) -> float:
+        """The share of those tokens that the vocabulary cannot spell."""
+        return float(self.counts[self.tokenizer.specials.unknown] / self.counts.sum())
+
 
 _vocabularies: Recent[str] = Recent(4_000_000, len)
 _corpora: Recent[Prepared] = Recent(CACHED_CHARACTERS, lambda p: max(p.characters, 200_000))
@@ -148,18 +153,25 @@ def tokenizer_of(saved: str) -> Tokenizer:
 
 
 def learn_vocabulary(source: Source, settings: Settings) -> str:
-    """A tokenizer, as JSON, learned from the training side alone."""
+    """A tokenizer, as JSON, learned from the training side alone.
+
+    Real Chinese has thousands of characters. The vocabulary grows to hold them all, with room for
+    the 256 bytes and some merges, as far as `Settings.max_vocab` allows.
+    """
     sentinels = SENTINELS * (settings.kind == "seq2seq")
 
     def learn() -> str:
         corpus = source.open()
         if not corpus.documents.train or not corpus.documents.held_out:
             raise LabError("training.too_small.no_split")
-        texts = corpus.training_texts()
-        learned = learn_tokenizer(texts, settings.tokenizer, settings.vocab, sentinels=sentinels)
+        texts = list(corpus.training_texts())
+        needed = sentinels + 256 + len(set().union(*texts)) * 5 // 4
+        size = min(max(settings.vocab, needed), settings.max_vocab)
+        learned = learn_tokenizer(texts, settings.tokenizer, size, sentinels=sentinels)
         return json.dumps(learned.to_json(), ensure_ascii=False, separators=(",", ":"))
 
-    return _vocabularies.get((source.key, settings.tokenizer, settings.vocab, sentinels), learn)
+    key = (source.key, settings.tokenizer, settings.vocab, settings.max_vocab, sentinels)
+    return _vocabularies.get(key, learn)
 
 
 def prepare(source: Source, tokenizer: str) -> Prepared:

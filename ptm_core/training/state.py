@@ -38,6 +38,8 @@ class Progress:
     """The tasks that the corpus has no material for."""
     watch: str = ""
     """A sentence that the model guesses on at each evaluation."""
+    unknown_share: float = 0.0
+    """Of the training text's tokens: those that the vocabulary had no room for."""
     history: History = field(default_factory=History, repr=False)
 
 
@@ -69,6 +71,9 @@ class State(Progress):
         """What a reader of the result must be told."""
         notes = [Message(f"training.left_out.{task}") for task in self.left_out]
         notes += [Message("training.idle", name=name) for name in self.settings.idle()]
+        if self.unknown_share:
+            size, share = self.settings.max_vocab, max(self.unknown_share, 1e-4)
+            notes.append(Message("training.small_vocabulary", size=size, share=share))
         points = self.history.points
         if self.finished and self.settings.shots and not self.history.few_shot:
             notes.append(Message("training.no_prompts"))

@@ -22,9 +22,9 @@ from ptm_core.text.tokenizer import Ints
 from ptm_core.training import prompts
 from ptm_core.training.batches import collate
 from ptm_core.training.evaluation import tally
-from ptm_core.training.feed import Drawn
+from ptm_core.training.feed import Drawn, known_targets
 from ptm_core.training.history import Score, Slots, loss_title
-from ptm_core.training.losses import Context, Learner, sample
+from ptm_core.training.losses import TOKEN_HEADS, Context, Learner, sample
 from ptm_core.training.prepared import tokenizer_of
 from ptm_core.training.state import State
 
@@ -96,6 +96,7 @@ class Trained:
                 logits = self.logits_after(np.append(ids, ints(written)))
             else:
                 logits = self._decode(source, written)
+            logits[specials.unknown] = -torch.inf
             token = int(sample(logits[None] / max(heat, 1e-3), rng) if heat else logits.argmax())
             if token in (specials.eos, specials.sep):
                 break
@@ -130,8 +131,8 @@ class Trained:
         self, examples: Sequence[Example], read_as: Mapping[str, str] | None = None
     ) -> dict[str, Score]:
         """Loss and accuracy on any examples, each read alone, with no segment memory."""
-        lesson = Lesson(self.settings.scheme)
-        batches = (Drawn(lesson, list(examples[k : k + 32])) for k in range(0, len(examples), 32))
+        lesson, known = Lesson(self.settings.scheme), list(map(known_targets, examples))
+        batches = (Drawn(lesson, known[k : k + 32]) for k in range(0, len(known), 32))
         found = tally(self.learner, batches, self.state.step, read_as)
         return {name: each.score for name, each in found.items()}
 
@@ -156,6 +157,8 @@ class Trained:
         context = Context(self.state.step, torch.Generator())
         for segment in (*earlier, self._fitting(example)):
             found = self.learner.predict(collate([segment], device=self._device), context)
+        for head in found.keys() & TOKEN_HEADS:  # [UNK] is no guess: it comes last
+            found[head][:, self.tokenizer.specials.unknown] = found[head].amin(dim=1) - 1
         return {head: logits.cpu() for head, logits in found.items()}
 
     @property
@@ -246,7 +249,7 @@ class Trained:
         return self._after(example, len(ids))
 
     def _best(self, logits: Tensor, top: int) -> tuple[tuple[str, float], ...]:
-        chances, ids = logits.softmax(dim=-1).topk(max(1, min(top, len(logits))))
+        chances, ids = logits.softmax(dim=-1).topk(max(1, min(top, len(logits) - 1)))
         return tuple(zip(map(self.spell, ids.tolist()), chances.tolist(), strict=True))
 
     def spell(self, token: int) -> str:
