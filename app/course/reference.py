@@ -4,10 +4,11 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from app.course.tables import Link, Table, Text, links
-from ptm_core.messages import Language
+from ptm_core.messages import LANGUAGES, Language
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Term:
     name: Text
     means: Text
     view: Text
+    also: Text  # other names for it, which only the search reads
 
 
 def _file(name: str) -> Table:
@@ -60,8 +62,9 @@ def claims() -> dict[str, tuple[Claim, ...]]:
 
 @cache
 def glossary() -> tuple[Term, ...]:
+    none = dict.fromkeys(LANGUAGES, "")
     return tuple(
-        Term(row.text("name"), row.text("means"), row.address("view"))
+        Term(row.text("name"), row.text("means"), row.address("view"), row.text("also", none))
         for row in _file("glossary").tables("term")
     )
 
@@ -72,13 +75,20 @@ def _folded(texts: Iterable[str]) -> str:
 
 
 def look_up(query: str, language: Language) -> list[Term]:
-    """The terms that hold every word of `query`, in either language; those named so come first."""
+    """The terms that hold every word of `query`, in either language.
+
+    Those named so come first, then those that are also called so, then those that only mention it.
+    """
     words = _folded([query]).split()
 
     def holds(*texts: str) -> bool:
         return all(word in _folded(texts) for word in words)
 
-    found = [t for t in glossary() if holds(*t.name.values(), *t.means.values())]
+    def distance(term: Term) -> int | None:
+        fields = [term.name.values(), term.also.values(), term.means.values()]
+        return next((k for k in range(3) if holds(*chain(*fields[: k + 1]))), None)
+
+    found = [term for term in glossary() if distance(term) is not None]
     if language == "en":  # the file's order, by subject, suits Chinese better than code points
         found.sort(key=lambda term: term.name["en"].casefold().lstrip("["))
-    return sorted(found, key=lambda term: not holds(*term.name.values()))
+    return sorted(found, key=lambda term: distance(term) or 0)
