@@ -1,5 +1,8 @@
 """Printable worksheets: one variant a student, and a separate key. Each is one HTML file."""
 
+import hashlib
+import io
+import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from html import escape
@@ -22,6 +25,8 @@ STUDENTS = Setting(30, 1, 300)
 EACH = Setting(1, 1, 5)
 MOST_QUESTIONS = 1800
 _TRIES = 200
+_CODED = 3  # so many of the first sheets go into a set's code
+_LETTERS = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"  # none that look alike in print
 _WIDEST, _WRAPPED = 1000, 700  # pixels of a figure: on one line, and on each of several
 
 _STYLE = f"""
@@ -61,6 +66,8 @@ class Worksheets:
     variants: tuple[tuple[Question, ...], ...]
     seed: int
     language: Language
+    code: str = ""
+    """Printed on the sheets and the key, to show that they belong together."""
 
     def sheets(self) -> str:
         """Every student's sheet, each from the top of a page."""
@@ -69,13 +76,24 @@ class Worksheets:
 
     def key(self) -> str:
         """Every variant's answers, with the reasons."""
-        note = self._phrase("key_note", seed=self.seed)
+        note = self._phrase("key_note", code=self.code, students=len(self.variants), seed=self.seed)
         parts = [f"<h1>{self._phrase('key_title')}</h1><p>{note}</p>"]
         for number, variant in enumerate(self.variants, 1):
-            heading = self._phrase("variant", number=number)
+            heading = self._variant(number)
             answers = "".join(map(self._answer, variant))
             parts.append(f'<section class="variant"><h2>{heading}</h2><ol>{answers}</ol></section>')
         return self._document("key_title", parts)
+
+    def archive(self) -> bytes:
+        """The sheets and the key in one ZIP file."""
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as files:
+            files.writestr(f"worksheet-{self.code}.html", self.sheets())
+            files.writestr(f"worksheet-{self.code}-key.html", self.key())
+        return packed.getvalue()
+
+    def _variant(self, number: int) -> str:
+        return f"{self._phrase('variant', number=number)} · {self._phrase('set', code=self.code)}"
 
     def _words(self, label: Label) -> str:
         return label if isinstance(label, str) else label.text(self.language)
@@ -98,7 +116,7 @@ class Worksheets:
         )
 
     def _sheet(self, number: int, questions: Sequence[Question]) -> str:
-        variant = self._phrase("variant", number=number)
+        variant = self._variant(number)
         parts = [f"<header><h1>{self._phrase('title')}</h1><h2>{variant}</h2></header>"]
         parts.append(self._blanks("name", "date"))
         for k, question in enumerate(questions, 1):
@@ -152,6 +170,20 @@ def make_worksheets(
 
     A student's variant does not depend on the size of the class, so a latecomer can be added.
     """
+    return _make(students, seed, language, kinds, each, int(STUDENTS.high))
+
+
+def first_sheet(
+    students: int, seed: int, language: Language, kinds: Sequence[str], each: int
+) -> Worksheets:
+    """The first variant of `make_worksheets`' set, with its code, at a fraction of the cost."""
+    made = _make(students, seed, language, kinds, each, _CODED)
+    return replace(made, variants=made.variants[:1])
+
+
+def _make(
+    students: int, seed: int, language: Language, kinds: Sequence[str], each: int, most: int
+) -> Worksheets:
     students, each = int(STUDENTS.read("students", students)), int(EACH.read("each", each))
     seed = int(SEED.read("seed", seed))
     asked = [kind for kind in dict.fromkeys(kinds) for _ in range(each)]
@@ -161,7 +193,7 @@ def make_worksheets(
         raise LabError("exercises.sheet.too_many", count=count, most=MOST_QUESTIONS)
     rng = np.random.default_rng(seed)
     variants: dict[frozenset[str], tuple[Question, ...]] = {}
-    while len(variants) < students:
+    while len(variants) < min(students, most):
         for _ in range(_TRIES):
             seeds = rng.integers(1_000_000, size=len(asked)).tolist()
             variant = tuple(
@@ -174,4 +206,13 @@ def make_worksheets(
                 break
         else:
             raise LabError("exercises.sheet.too_few")
-    return Worksheets(tuple(variants.values()), seed, language)
+    made = tuple(variants.values())
+    return Worksheets(made, seed, language, _code(made[:_CODED], students, language))
+
+
+def _code(variants: tuple[tuple[Question, ...], ...], students: int, language: Language) -> str:
+    """A digest of the class's size and of what students see anyway, so it tells them no more."""
+    printed = Worksheets(variants, 0, language).sheets()
+    digest = hashlib.sha256(f"{students} {printed}".encode()).digest()
+    letters = "".join(_LETTERS[byte % len(_LETTERS)] for byte in digest[:6])
+    return f"{letters[:3]}-{letters[3:]}"

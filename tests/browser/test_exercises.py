@@ -1,4 +1,5 @@
 import re
+from zipfile import ZipFile
 
 import pytest
 
@@ -36,13 +37,18 @@ def test_a_student_works_through_three_kinds(lab):
     assert lab.page.get_by_text("Right first time: 2 of 3").is_visible()
 
 
-def test_the_buttons_give_the_commands_files_and_they_print(lab):
-    lab.open("/learn?view=worksheet&students=3&seed=7&lang=zh")
-    made = make_worksheets(3, 7, "zh")
-    for label, wanted in (("下载练习卷", made.sheets()), ("下载答案", made.key())):
+def test_numbers_typed_without_enter_make_both_files_and_they_print(lab):
+    lab.open("/learn?view=worksheet&lang=zh")
+    for students, seed in ((2, 5), (3, 77)):
+        lab.page.get_by_role("spinbutton", name="学生人数").fill(str(students))
+        lab.page.get_by_role("spinbutton", name="种子").fill(str(seed))
         with lab.page.expect_download() as download:
-            lab.click(label)
-        assert download.value.path().read_text(encoding="utf-8") == wanted
+            lab.click("下载练习卷和答案")
+        made, files = make_worksheets(students, seed, "zh"), ZipFile(download.value.path())
+        assert [files.read(n).decode() for n in files.namelist()] == [made.sheets(), made.key()]
+    lab.page.get_by_role("spinbutton", name="种子").fill("918273")
+    lab.click("练习")
+    assert "seed" not in lab.address()
     lab.page.goto("about:blank")
     lab.page.set_content(made.sheets())
     pages = re.findall(rb"/Type /Page\b", lab.page.pdf(format="A4"))

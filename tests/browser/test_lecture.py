@@ -185,10 +185,9 @@ def homework(host):
     expect(host.page.locator("code", has_text="exercise=mask").first).to_be_visible()
     host.page.keyboard.press("Escape")
     host.follow(1, None)
-    for name in ("worksheet", "worksheet-key"):
-        with host.page.expect_download() as download:
-            host.press(f"practice.download.{name}")
-        assert download.value.suggested_filename == f"{name}-0.html"
+    with host.page.expect_download() as download:
+        host.press("practice.download")
+    assert download.value.suggested_filename.endswith(".zip")
 
 
 ROWS = (

@@ -1,12 +1,15 @@
 import html
 import json
 import re
+import subprocess
+import sys
+from dataclasses import replace
 
 import pytest
 
 from ptm_core.cli import main
 from ptm_core.course.exercises import KINDS, make_exercise
-from ptm_core.course.worksheet import make_worksheets
+from ptm_core.course.worksheet import first_sheet, make_worksheets
 from ptm_core.messages import LANGUAGES
 
 
@@ -65,3 +68,24 @@ def test_the_command_refuses_bad_input(options, reason, tmp_path, monkeypatch, c
         main(["worksheet", *options.split()])
     assert reason in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_sheets_and_key_share_a_code_that_no_other_set_has():
+    usual = {"students": 4, "seed": 77, "language": "en", "kinds": ["mask", "pair"], "each": 1}
+    made = make_worksheets(**usual)
+    assert re.fullmatch(r"\w{3}-\w{3}", made.code)
+    assert made.sheets().count(f"Set {made.code}") == 4 * 3  # each sheet's head, and each question
+    assert made.key().count(f"Set {made.code}") == 4
+    changes = {"students": 5, "seed": 78, "language": "zh", "kinds": ["mask"], "each": 2}
+    others = {make_worksheets(**usual | {name: value}).code for name, value in changes.items()}
+    assert len(others - {made.code}) == len(changes)
+    assert first_sheet(**usual) == replace(made, variants=made.variants[:1])
+
+
+def test_the_command_prints_the_same_code_in_another_process(tmp_path):
+    command = [sys.executable, "-m", "ptm_core", "worksheet", "--students=2", "--seed=918273645"]
+    said = subprocess.check_output([*command, f"--out={tmp_path / 'a.html'}"], text=True)
+    sheets, key = ((tmp_path / name).read_text("utf-8") for name in ("a.html", "a-key.html"))
+    code = make_worksheets(2, 918273645).code
+    assert code in sheets and code in key and code in said
+    assert "918273645" in key and "918273645" not in sheets

@@ -1,12 +1,13 @@
 """Learn: lessons, the lecture, claims to judge, a glossary, exercises and worksheets."""
 
 from app.page import View
-from app.views.learn import exercises, lessons, reference
+from app.views.learn import exercises, lessons, reference, worksheet
 
 VIEWS = {
     "lessons": View("learn.views.lessons", lessons.show),
     "lecture": View("learn.views.lecture", reference.lecture),
     "claims": View("learn.views.claims", reference.claims),
     "glossary": View("learn.views.glossary", reference.glossary),
-    **exercises.VIEWS,
+    "exercises": View("practice.views.exercises", exercises.exercises),
+    "worksheet": View("practice.views.worksheet", worksheet.show),
 }

@@ -1,7 +1,6 @@
-"""One exercise at a time, checked at once; and printable worksheets for a class."""
+"""One exercise at a time, checked at once."""
 
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any
 
 import streamlit as st
@@ -9,7 +8,6 @@ import streamlit as st
 from app import controls, draw
 from app.address import Address
 from app.language import language, say, t
-from app.page import View
 from ptm_core.course.exercises import (
     KINDS,
     Choice,
@@ -21,7 +19,6 @@ from ptm_core.course.exercises import (
 )
 from ptm_core.course.exercises.forms import option_letter
 from ptm_core.course.exercises.grid import Grid
-from ptm_core.course.worksheet import EACH, MOST_QUESTIONS, STUDENTS, make_worksheets
 from ptm_core.errors import LabError
 
 
@@ -171,57 +168,3 @@ def _buttons(own: Address, exercise: Exercise[Any], attempt: _Attempt) -> None:
         st.button(t("practice.all"), key=own.key("all"), on_click=lambda: own.set(marks=picks))
         st.button(t("practice.clear"), key=own.key("clear"), on_click=again)
     st.button(t("practice.reveal"), key=own.key("reveal"), on_click=attempt.give_up)
-
-
-def worksheet(at: Address) -> None:
-    with controls.bar(at):
-        students = controls.number(
-            at, "students", t("practice.students"), int(STUDENTS.default), 1, int(STUDENTS.high)
-        )
-        each = controls.number(at, "each", t("practice.each"), 1, 1, int(EACH.high), width=150)
-        seed = controls.seed(at)
-        titles = _titles()
-        st.pills(
-            t("practice.kinds"),
-            list(titles),
-            selection_mode="multi",
-            format_func=titles.__getitem__,
-            wrap=True,
-            **controls.bound(
-                at, "kinds", at.choices("kinds", KINDS, list(KINDS)), lambda new: at.set(kinds=new)
-            ),
-        )
-    kinds = tuple(kind for kind in KINDS if kind in at.choices("kinds", KINDS, list(KINDS)))
-    first = make_worksheets(1, seed, language(), kinds, each)
-    if (count := students * len(kinds) * each) > MOST_QUESTIONS:
-        raise LabError("exercises.sheet.too_many", count=count, most=MOST_QUESTIONS)
-    tongue = language()
-    made = cache(lambda: make_worksheets(students, seed, tongue, kinds, each))  # on a click
-    files = {"worksheet": lambda: made().sheets(), "worksheet-key": lambda: made().key()}
-    with st.container(horizontal=True, vertical_alignment="center"):
-        for name, write in files.items():
-            st.download_button(
-                t(f"practice.download.{name}"),
-                write,
-                f"{name}-{seed}.html",
-                "text/html",
-                key=at.key(name),
-                on_click="ignore",
-                type="primary" if name == "worksheet" else "secondary",
-                icon=":material/print:",
-            )
-        draw.caption(t("practice.print"))
-    st.iframe(first.sheets(), height=520)
-    draw.python(
-        at,
-        "from ptm_core.course.worksheet import make_worksheets\n\n"
-        f"made = make_worksheets({students}, seed={seed}, language={language()!r}, "
-        f"kinds={list(kinds)!r}, each={each})\n"
-        "sheets, key = made.sheets(), made.key()  # two HTML documents",
-    )
-
-
-VIEWS = {
-    "exercises": View("practice.views.exercises", exercises),
-    "worksheet": View("practice.views.worksheet", worksheet),
-}

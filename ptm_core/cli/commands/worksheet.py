@@ -38,8 +38,8 @@ def command(
     save_files({sheets: made.sheets(), key: made.key()})
     if as_json:
         variants = [[{"kind": q.kind, "seed": q.seed} for q in sheet] for sheet in made.variants]
-        files = {"sheets": str(sheets), "key": str(key)}
+        files = {"sheets": str(sheets), "key": str(key), "code": made.code}
         emit({**files, "seed": seed, "language": language, "variants": variants})
         return
     out.print(f"Sheets ({students}): {sheets}\nKey: {key}", soft_wrap=True)
-    out.print("Open each in a browser and print it.", style="dim")
+    out.print(f"Both are marked {made.code}. Open each in a browser and print it.", style="dim")

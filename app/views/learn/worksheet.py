@@ -1,0 +1,111 @@
+"""Printable worksheets for a class. The sheets and their key leave as one file."""
+
+import base64
+import json
+import secrets
+from functools import cache
+from pathlib import Path
+
+import streamlit as st
+from streamlit.components.v2.types import ComponentRenderer
+
+from app import controls, draw
+from app.address import Address
+from app.language import language, t
+from ptm_core.course.exercises import KINDS
+from ptm_core.course.worksheet import EACH, STUDENTS, Worksheets, first_sheet, make_worksheets
+
+_SECRET, _OPEN, _WAS_HERE = "learn/secret-seed", "learn/open-seed", "learn/on-worksheet"
+
+
+def keep_seed_apart() -> None:
+    """Views share their page's `seed`, but whoever has a worksheet's can make its key.
+
+    So it leaves the address with this view, and comes back with it. A link's own seed stands.
+    """
+    at, session = Address.of_page("learn"), st.session_state
+    here, seed = at.public.get("view") == "worksheet", at.public.get("seed")
+    moved = session.get(_WAS_HERE, here) != here
+    session[_WAS_HERE] = here
+    if here:
+        if seed is None or (moved and seed == session.get(_OPEN)):
+            at.set(seed=session.get(_SECRET))
+    elif moved and seed == session.get(_SECRET):
+        at.set(seed=session.get(_OPEN))
+    session[_SECRET if here else _OPEN] = at.public.get("seed")
+
+
+def show(at: Address) -> None:
+    with controls.bar(at):
+        students = controls.number(
+            at, "students", t("practice.students"), int(STUDENTS.default), 1, int(STUDENTS.high)
+        )
+        each = controls.number(at, "each", t("practice.each"), 1, 1, int(EACH.high), width=150)
+        seed = _seed(at)
+        chosen = at.choices("kinds", KINDS, list(KINDS))
+        st.pills(
+            t("practice.kinds"),
+            list(KINDS),
+            selection_mode="multi",
+            format_func={kind: t(f"exercises.{kind}.title") for kind in KINDS}.__getitem__,
+            wrap=True,
+            **controls.bound(at, "kinds", chosen, lambda new: at.set(kinds=new)),
+        )
+    kinds = [kind for kind in KINDS if kind in chosen]
+    first = first_sheet(students, seed, language(), kinds, each)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        # A download button would hand out what was made before the click, and so miss a number
+        # that was typed without Enter. This button's click arrives after that number.
+        label, key = t("practice.download"), at.key("download")
+        wanted = st.button(label, key=key, type="primary", icon=":material/print:")
+        draw.caption(t("practice.print", code=first.code))
+    with st.container():
+        if wanted:
+            with st.spinner(t("practice.making")):
+                _save(at, make_worksheets(students, seed, language(), kinds, each))
+    st.iframe(first.sheets(), height=520)
+    draw.python(
+        at,
+        "from ptm_core.course.worksheet import make_worksheets\n\n"
+        f"made = make_worksheets({students}, seed={seed}, language={language()!r}, "
+        f"kinds={kinds!r}, each={each})\n"
+        "sheets, key = made.sheets(), made.key()  # two HTML documents",
+    )
+
+
+def _seed(at: Address) -> int:
+    def store(new: int) -> None:
+        at.set(seed=new)
+        if not at.embedded:  # at once, as the same rerun may leave the view
+            st.session_state[_SECRET] = str(new)
+
+    seed = at.integer("seed", 0, 0, controls.MOST_SEED)
+    shared = controls.bound(at, "seed", seed, store)
+    hint = t("practice.seed_help")
+    st.number_input(t("shell.seed"), 0, controls.MOST_SEED, width=150, help=hint, **shared)
+    st.button(
+        t("practice.secret"),
+        key=at.key("reroll"),
+        icon=":material/casino:",
+        on_click=lambda: store(secrets.randbelow(controls.MOST_SEED)),
+    )
+    return seed
+
+
+@cache
+def _saver() -> ComponentRenderer:
+    script = Path(__file__).with_name("save.js").read_text(encoding="utf-8")
+    return st.components.v2.component("ptm_save", js=script)
+
+
+def _save(at: Address, made: Worksheets) -> None:
+    """Have the browser save the set now, by way of a component that shows nothing."""
+    data = {
+        "name": "download",
+        "once": secrets.token_hex(8),
+        "file": f"worksheet-{made.code}.zip",
+        "content": base64.b64encode(made.archive()).decode(),
+    }
+    with st.container(key=f"ptm-unseen{at.scope}"):
+        st.html('<style>[class*="ptm-unseen"] { display: none; }</style>')
+        _saver()(key=at.key("save"), data=json.dumps(data).encode())
