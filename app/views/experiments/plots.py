@@ -6,7 +6,7 @@ from statistics import fmean
 import plotly.graph_objects as go
 import streamlit as st
 
-from app import charts, draw
+from app import axes, charts, draw
 from app.address import Address
 from app.language import say, t
 from ptm_core.experiments import Experiment, Result
@@ -53,8 +53,11 @@ def seeds(
         range=(len(arms) - 0.5, -0.6),
         zeroline=False,
     )
-    chart.update_xaxes(title=_axis(metric), tickformat=".0%" if is_share(metric) else None)
+    chart.update_xaxes(title=_axis(metric))
     values = [value for own in found.values() for value in own]
+    if is_share(metric):
+        chance = [experiment.chance[metric]] if metric in experiment.chance else []
+        chart.update_xaxes(axes.share(values + chance))
     if metric == "perplexity" and values and max(values) > WIDE * min(values):
         title = charts.safe(t("experimentviews.log_axis", metric=metric_title(metric)))
         chart.update_xaxes(title=title, type="log", dtick="D2", minorloglabels="complete")
@@ -71,6 +74,7 @@ def seeds(
         chart.add_scatter(
             x=[experiment.chance[metric]], y=[None], name=name, mode="lines", line=line
         )
+    chart.update_traces(cliponaxis=False)
     rows = [
         {
             t("experimentviews.arm"): say(arm_title(arm)),
@@ -153,7 +157,7 @@ def details(at: Address, result: Result, metric: str) -> None:
             with column:
                 draw.note(arm_title(arm))
                 series = {say(loss_title(task)): _mean(curves) for task, curves in own.items()}
-                charts.lines(at, series, x=x, y=y, name=arm, height=340)
+                axes.accuracies(at, series, x=x, y=y, name=arm)
     if names:
         draw.caption(t("experimentviews.curves.mean"))
 
@@ -180,5 +184,8 @@ def _against_size(at: Address, result: Result, metric: str) -> None:
         pairs = zip(own["parameters"], own[metric], strict=True)
         rows += [{t("experimentviews.arm"): title, size: x, score: y} for x, y in pairs]
     chart.update_xaxes(title=charts.safe(size), rangemode="tozero")
-    chart.update_yaxes(title=charts.safe(score), tickformat=".0%" if is_share(metric) else None)
+    chart.update_yaxes(title=charts.safe(score))
+    if is_share(metric):
+        chart.update_yaxes(axes.share(y for own in sized.values() for y in own[metric]))
+    chart.update_traces(cliponaxis=False)
     charts.show(at, chart, rows, "size")

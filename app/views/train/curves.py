@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from app import charts, draw
+from app import axes, charts, draw
 from app.address import Address
 from app.language import say, t
 from ptm_core.training import History, loss_title
@@ -84,10 +84,8 @@ def chart(
         line = {"color": "rgba(128,140,160,0.35)", "width": 6}
         place = {"x0": picked, "x1": picked, "yref": "paper", "y0": 0, "y1": 1}
         layout["shapes"].append({"type": "line", "line": line, **place})
-    steps = [-0.02 * last_step, 1.02 * last_step]
-    layout["xaxis"] = {"title": {"text": t("train.curves.step")}, "range": steps}
-    shares = {"range": [-0.03, 1.03], "tickformat": ".0%"}
-    scale = {"rangemode": "tozero"} if measure == "loss" else shares
+    layout["xaxis"] = {"title": {"text": t("train.curves.step")}, **axes.count(last_step)}
+    scale = {"rangemode": "tozero"} if measure == "loss" else axes.share()
     layout["yaxis"] = {"title": {"text": t(f"train.curves.{measure}")}, **scale}
     figure = {"data": traces, "layout": layout}
 
@@ -109,6 +107,7 @@ def _held_out(
         "y": [getattr(point.scores[name], measure) for point in points],
         "name": charts.safe(label),
         "mode": "lines+markers",
+        "cliponaxis": False,
         "line": {"color": charts.colour(index), "width": 3 if own else 1.5},
         "marker": {"symbol": charts.symbol(index), "size": 9 if own else 6},
         "unselected": {"marker": {"opacity": 1}},

@@ -11,7 +11,7 @@ from app.views.train import parts
 from ptm_core.corpora import Labelled, Shape, load_corpus
 from ptm_core.figures.guesses import Bar, BarFigure, Bars
 from ptm_core.messages import Language
-from ptm_core.training.finetuning import SHAPES, Outcome, Tuned
+from ptm_core.training.finetuning import SHAPES, FineTuning, Outcome, Tuned
 
 SHOWN = 8
 
@@ -44,11 +44,8 @@ def _answer(example: Labelled, shape: Shape) -> str:
     return example.label or t("train.comma").join(tags)
 
 
-def _title(tuned: Tuned) -> str:
-    method, weight = (
-        t(f"finetuning.settings.method.{tuned.settings.method}"),
-        tuned.settings.auxiliary,
-    )
+def title(settings: FineTuning) -> str:
+    method, weight = t(f"finetuning.settings.method.{settings.method}"), settings.auxiliary
     return t("train.tuning.auxiliary", method=method, weight=weight) if weight else method
 
 
@@ -66,7 +63,7 @@ def show(at: Address, results: Sequence[Tuned], chosen: Tuned) -> None:
         first = chosen.outcomes[0]
         draw.caption(t("train.tuning.caption", examples=first.examples, held_out=first.held_out))
         draw.notes(chosen.notes)
-    parts.heading(t("train.tuning.answers"), _title(chosen))
+    parts.heading(t("train.tuning.answers"), title(chosen.settings))
     rows = [
         {
             t("train.tuning.input"): _input(each.example),
@@ -81,21 +78,21 @@ def show(at: Address, results: Sequence[Tuned], chosen: Tuned) -> None:
 
 
 def _chart(at: Address, results: Sequence[Tuned]) -> None:
-    from app import charts
+    from app import axes, charts
 
     outcomes = results[0].outcomes
     if len(outcomes) > 1:
-        scores = {_title(each): [o.score for o in each.outcomes] for each in results}
+        scores = {title(each.settings): [o.score for o in each.outcomes] for each in results}
         scores[t("train.tuning.baseline")] = [outcome.baseline for outcome in outcomes]
         labels = [t(f"finetuning.shapes.{outcome.shape}") for outcome in outcomes]
         charts.bars(at, labels, scores, y=t("train.tuning.score"), percent=True, name="tuning")
         return
-    curves = {_title(each): each.outcomes[0].curve for each in results}
+    curves = {title(each.settings): each.outcomes[0].curve for each in results}
     ends = (0, outcomes[0].curve[-1][0])
     curves[say(outcomes[0].baseline_title)] = tuple((end, outcomes[0].baseline) for end in ends)
-    series = {k: ([x for x, _ in c], [100 * y for _, y in c]) for k, c in curves.items()}
-    y = f"{say(outcomes[0].metric)} (%)"
-    charts.lines(at, series, x=t("finetuning.settings.steps"), y=y, name="tuning")
+    series = {k: ([x for x, _ in c], [y for _, y in c]) for k, c in curves.items()}
+    y = say(outcomes[0].metric)
+    axes.accuracies(at, series, x=t("finetuning.settings.steps"), y=y, name="tuning")
 
 
 def _scores(at: Address, results: Sequence[Tuned]) -> None:
@@ -110,7 +107,7 @@ def _scores(at: Address, results: Sequence[Tuned]) -> None:
     method = t("finetuning.settings.method")
     rows: list[dict[str, object]] = [
         {
-            method: _title(each),
+            method: title(each.settings),
             **{heading(outcome): outcome.score for outcome in each.outcomes},
             t("train.tuning.learned"): each.trained_parameters,
         }
