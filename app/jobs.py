@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, Literal, TypeVar
 
@@ -14,7 +15,7 @@ from ptm_core.messages import Message
 from ptm_core.training import State, extend, finetuning
 from ptm_core.training.finetuning import FineTuning, Tuned
 from ptm_core.training.scheduling import Call, Job, Limits, Stepwise, Training, Work
-from ptm_core.training.scheduling.room import RUN
+from ptm_core.training.scheduling.room import GLIMPSE, RUN
 
 T = TypeVar("T")
 Tags = Mapping[str, Any] | None
@@ -25,6 +26,9 @@ POLLS_AT_ONCE = 3
 SLOWEST_POLL = 16 * POLL_SECONDS
 WORTH_SAYING = 2.0
 """A shorter wait, in seconds, is just the turn-taking of a quiet server."""
+
+DELETED = "deleted"
+MOST_DELETED = 3
 
 _reading = threading.Lock()  # reading a run file builds its model: one at a time bounds the memory
 
@@ -38,12 +42,36 @@ def train(state: State, label: str = "", group: str = "", tags: Tags = None) -> 
     return scheduler().add(token(), RUN, [Training(state)], [label], group, tags)[0]
 
 
-def adopt(data: bytes, label: str = "") -> Job[State]:
+def adopt(data: bytes, label: str = "", tags: Tags = None) -> Job[State]:
     """An uploaded run file, at rest."""
     with _reading:
         state = limits().read(data)
     held: Literal["paused", "stopped"] = "paused" if state.optimizer else "stopped"
-    return scheduler().add(token(), RUN, [Training(state)], [label], held=held)[0]
+    return scheduler().add(token(), RUN, [Training(state)], [label], tags=tags, held=held)[0]
+
+
+def delete(run: Job[State]) -> None:
+    """Remove a run and what was made from it. `restore` undoes this, until the room is needed."""
+    tunings = [job for job in mine("finetuning") if job.tags["run"] == run.id]
+    for job in (run, *tunings, *mine(GLIMPSE, run.id), *mine(DELETED)[: 1 - MOST_DELETED]):
+        remove(job.id)
+    kept = Call(None, (run, [job for job in tunings if job.value]))
+    with suppress(LabError):  # deleting must work on a full server too
+        scheduler().add(token(), DELETED, [kept])
+
+
+def restore(deleted: Job[Any]) -> Job[State]:
+    """Bring back a job of the kind `DELETED` as the run that it was, with its fine-tunings."""
+    was, tunings = deleted.value
+    held: Literal["paused", "stopped"] = "stopped" if was.status == "stopped" else "paused"
+    (run,) = scheduler().add(
+        token(), RUN, [Training(was.value)], [was.label], "", was.tags, held=held
+    )
+    remove(deleted.id)
+    for job in tunings:
+        tags = {**job.tags, "run": run.id}
+        scheduler().add(token(), job.kind, [Call(None, job.value)], [job.label], job.group, tags)
+    return run
 
 
 def finetune(

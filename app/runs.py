@@ -1,51 +1,104 @@
 """This visitor's runs, by name: for the Train page, and as judges on the Predict page."""
 
+import threading
+import time
+from collections.abc import Iterable
+
 from app import jobs
 from app.language import language, say, t
 from ptm_core.corpora import CORPORA
 from ptm_core.pretrained.tiny import RunJudge, judges_of
-from ptm_core.recipes import RECIPES, Settings, choice_title, setting_title
+from ptm_core.recipes import Settings, choice_title, setting_title
 from ptm_core.settings import Value
 from ptm_core.training import Source, State
+from ptm_core.training.race import entrant_title
 from ptm_core.training.scheduling import Job
 
 Run = Job[State]
 
+DOUBLE_CLICK_SECONDS = 2.0
 _LONGEST_NAME = 30
+
+_starting = threading.Lock()  # two quick clicks can be handled by two threads at once
+
+
+def begin(state: State) -> Run:
+    """Start a run, unless the same one is training or has only just been asked for."""
+    with _starting:
+        now = time.monotonic()
+        for run in jobs.mine():
+            asked = run.tags.get("asked")
+            recent = run.active or (asked is not None and now - asked < DOUBLE_CLICK_SECONDS)
+            same = (run.value.settings, run.value.watch) == (state.settings, state.watch)
+            if recent and same and run.value.corpus.same_text(state.corpus):
+                return run
+        return _arrived(jobs.train(state, next_label(), tags={"asked": now}))
+
+
+def adopt(data: bytes, entrant: str = "") -> Run:
+    """A run file as a run. One that raced keeps its name as an `entrant`."""
+    return _arrived(jobs.adopt(data, next_label(), {"entrant": entrant}))
+
+
+def _arrived(run: Run) -> Run:
+    """A new run ends the chance to undo a deletion, and may take its number."""
+    for job in jobs.mine(jobs.DELETED):
+        jobs.remove(job.id)
+    return run
 
 
 def next_label() -> str:
     """Runs are numbered in the order in which they came."""
-    return str(1 + max((int(run.label) for run in jobs.mine() if run.label.isdecimal()), default=0))
+    return str(1 + max(map(_number, jobs.mine()), default=0))
+
+
+def _number(run: Run) -> int:
+    return int(run.label) if run.label.isdecimal() else 0
+
+
+def numbered() -> list[Run]:
+    """By number, so that a restored run is back in its place."""
+    return sorted(jobs.mine(), key=_number)
 
 
 def short_title(run: Run) -> str:
-    return t("train.run", number=run.label, recipe=RECIPES[run.value.settings.recipe].title)
+    name = entrant_title(run.tags.get("entrant") or run.value.settings.recipe)
+    return t("train.run", number=run.label, recipe=name)
 
 
 def title(run: Run) -> str:
     """Its number and recipe, and whatever was changed."""
-    corpus = run.value.corpus
+    corpus, settings = run.value.corpus, run.value.settings
     unusual = [] if corpus.name == f"stories-{language()}" else [corpus_title(corpus)]
-    return " · ".join([short_title(run), *unusual, *changes(run.value.settings)])
+    changed = described(settings, settings.changes()).items()
+    changes = (t("train.changed", setting=label, value=value) for label, value in changed)
+    return " · ".join([short_title(run), *unusual, *changes])
 
 
 def corpus_title(corpus: Source) -> str:
+    """Every paste has the same name, so the visitor's text also gives a little of its digest."""
     if corpus.builtin:
         return say(CORPORA[corpus.name].title)
-    return corpus.name[:_LONGEST_NAME] + "…" * (len(corpus.name) > _LONGEST_NAME)
+    name = corpus.name[:_LONGEST_NAME] + "…" * (len(corpus.name) > _LONGEST_NAME)
+    return f"{name} {corpus.digest[:4]}"
 
 
-def changes(settings: Settings) -> list[str]:
-    known = settings.controls()
-    return [
-        t("train.changed", setting=setting_title(key), value=_shown(key, value, known[key].choices))
-        for key, value in settings.changes().items()
+def text_key(corpus: Source) -> str:
+    """The same for the same text, before and after training on it."""
+    return corpus.name if corpus.builtin else corpus.digest
+
+
+def described(settings: Settings, keys: Iterable[str]) -> dict[str, str]:
+    """Those of `keys` that apply, from label to value."""
+    known, values = settings.controls(), settings.all_values()
+    return {
+        say(setting_title(key)): shown(key, values[key], known[key].choices)
+        for key in keys
         if key in known
-    ]
+    }
 
 
-def _shown(key: str, value: Value, choices: tuple[str, ...]) -> str:
+def shown(key: str, value: Value, choices: tuple[str, ...] = ()) -> str:
     if isinstance(value, bool):
         return t("shell.yes" if value else "shell.no")
     if isinstance(value, str):
@@ -59,5 +112,5 @@ def judges(run: Run) -> list[RunJudge]:
 
 def own_judges() -> dict[str, RunJudge]:
     """Of the runs at rest, newest first. One that is training would keep changing its answers."""
-    resting = (run for run in reversed(jobs.mine()) if run.value.step and not run.active)
+    resting = (run for run in reversed(numbered()) if run.value.step and not run.active)
     return {judge.name: judge for run in resting for judge in judges(run) if judge.tasks}

@@ -201,8 +201,14 @@ def test_a_race_is_ranked_and_its_entrants_can_be_kept(open_page, in_threads, mo
     assert sorted(row[1] for row in cells) == ["MLM", "MLM + SOP", "RTD"]
     assert cells[0][0] == "1"
     assert any("cannot be compared" in caption for caption in captions(app))
+    made = "Entrant: MLM, MLM + SOP, RTD · Text: English stories · Budget: 10 · Seed: 0"
+    assert any(made in caption for caption in captions(app))
+    (said,) = notes(go(app, budget="20", corpus="stories-zh"))
+    assert made in said and "now say Text: Chinese stories · Budget: 20. Press" in said
     assert len(own(in_threads, press(app, "keep"))) == 3
     assert widget(app, "button", "keep").disabled
+    kept = [row[0].split(" · ")[0] for row in figures(go(app, view="learn"))["runs"]["cells"]]
+    assert kept == ["#1 MLM", "#2 MLM + SOP", "#3 RTD"]
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import streamlit as st
 
-from app import controls, draw, jobs, runs
+from app import controls, draw, jobs, provenance, runs
 from app.address import Address
 from app.language import say, t
+from app.provenance import Facts
 from app.runs import Run
 from app.views.train import board, choosing, material, parts, preview
 from ptm_core.errors import LabError
 from ptm_core.figures.runs import Glimpse, glimpse
-from ptm_core.recipes import RECIPES
-from ptm_core.training import State, loss_title, start
+from ptm_core.recipes import RECIPES, Settings
+from ptm_core.training import Source, State, loss_title, start
 from ptm_core.training.scheduling import Job
 from ptm_core.training.scheduling.room import GLIMPSE
 
@@ -47,8 +48,10 @@ def view(at: Address) -> None:
     with st.container():
         if chosen.fault:
             draw.problem(chosen.fault)
+        _offer_undo(at)
     if run:
-        parts.live(at, lambda: _busy(at, run.id), lambda: _panel(at, run.id, others))
+        facts = _facts(run.value, chosen.settings, text.source if text else None)
+        parts.live(at, lambda: _busy(at, run.id), lambda: _panel(at, run.id, others, facts))
         _about(at, run)
     else:
         parts.refusal()
@@ -56,9 +59,42 @@ def view(at: Address) -> None:
             preview.show(at, chosen.settings, text)
 
 
+def _offer_undo(at: Address) -> None:
+    for deleted in jobs.mine(jobs.DELETED)[-1:]:
+
+        def undo(job_id: str = deleted.id) -> None:
+            if job := jobs.find(job_id):
+                parts.choose(at, jobs.restore(job).id)
+
+        with st.container(horizontal=True, vertical_alignment="center"):
+            draw.note(t("train.learn.deleted", run=runs.title(deleted.value[0])))
+            parts.button(at, "undo", undo, "undo")
+
+
+def _facts(state: State, chosen: Settings, text: Source | None) -> tuple[Facts, Facts]:
+    """What made a run, and the same of the run that the controls would start."""
+    used = state.settings
+    if chosen.steps == used.ends[0]:  # training longer changed no control
+        chosen = replace(chosen, steps=used.steps)
+    keys = ["steps", "seed", *used.changes()]
+    if chosen.recipe == used.recipe:
+        keys += chosen.changes()
+
+    def facts(settings: Settings, source: Source | None, keys: list[str]) -> Facts:
+        return {
+            t("train.recipe"): say(RECIPES[settings.recipe].title),
+            t("train.corpus"): runs.corpus_title(source) if source else t("train.data.own"),
+            **runs.described(settings, keys),
+        }
+
+    return facts(used, state.corpus, keys), facts(
+        chosen, text, keys * (chosen.recipe == used.recipe)
+    )
+
+
 def _choose_runs(at: Address, run: Run) -> list[str]:
     """Draws the choice of run, and returns the ids of those to overlay on it."""
-    others = {each.id: each for each in jobs.mine() if each.id != run.id}
+    others = {each.id: each for each in runs.numbered() if each.id != run.id}
     if not others:
         return []
     parts.run_picker(at, run, 300)
@@ -100,8 +136,8 @@ def _busy(at: Address, run_id: str) -> bool:
     return any(job.active for job in (*jobs.mine(), *_glimpses(run)))
 
 
-def _panel(at: Address, run_id: str, overlaid: list[str]) -> None:
-    known = {run.id: run for run in jobs.mine()}
+def _panel(at: Address, run_id: str, overlaid: list[str], facts: tuple[Facts, Facts]) -> None:
+    known = {run.id: run for run in runs.numbered()}
     if (run := known.get(run_id)) is None:
         st.rerun()
     state = run.value
@@ -110,7 +146,8 @@ def _panel(at: Address, run_id: str, overlaid: list[str]) -> None:
         parts.progress(run.progress, parts.standing(run, steps), runs.short_title(run))
         _transport(at, run)
     parts.refusal()
-    with st.container():
+    with st.container(gap="xsmall"):
+        provenance.show(*facts, t("train.buttons.train"))
         parts.faults([run])
         draw.notes(state.notes)
     made = [job for job in reversed(_glimpses(run)) if job.value]
@@ -126,7 +163,7 @@ def _panel(at: Address, run_id: str, overlaid: list[str]) -> None:
         elif fault := next((job.error for job in _glimpses(run) if job.error), None):
             draw.note(fault)
     with st.container(gap="xsmall"):
-        _few_shot(at, state)
+        _few_shot(at, run)
         if len(known) > 1:
             draw.table(at, [_row(each) for each in known.values()], "runs", formats=_formats())
 
@@ -160,22 +197,24 @@ def _transport(at: Address, run: Run) -> None:
     total = state.settings.steps + state.settings.ends[0]
     options = {"disabled": not (trainable and state.finished)}
     parts.button(at, "longer", lambda: jobs.longer(run.id, total), "more_time", **options)
-    parts.button(at, "remove", lambda: _remove(run), "delete", disabled=run.active)
+
+    def delete() -> None:
+        if found := jobs.find(run.id):
+            jobs.delete(found)
+
+    parts.button(at, "remove", delete, "delete", disabled=run.active)
 
 
-def _remove(run: Run) -> None:
-    """With what was made from it, which would crowd out the visitor's other results."""
-    tunings = [job for job in jobs.mine("finetuning") if job.tags["run"] == run.id]
-    for job_id in (run.id, *(job.id for job in _glimpses(run)), *(job.id for job in tunings)):
-        jobs.remove(job_id)
-
-
-def _few_shot(at: Address, state: State) -> None:
+def _few_shot(at: Address, run: Run) -> None:
+    state = run.value
     shots, accuracy, chance = (t(f"train.learn.{key}") for key in ("shots", "right", "chance"))
     rows = [
         {shots: r.shots, accuracy: r.accuracy, chance: r.chance} for r in state.history.few_shot
     ]
     if rows:
+        # It is measured at a run's end, and stays while the run trains longer.
+        step = max((end for end in state.settings.ends if end <= state.step), default=state.step)
+        parts.heading(t("train.learn.few_shot"), t("train.at_step", run=runs.title(run), step=step))
         draw.table(at, rows, "few-shot", formats={accuracy: "{:.0%}", chance: "{:.0%}"})
 
 
@@ -188,6 +227,7 @@ def _row(run: Run) -> dict[str, object]:
         t("train.curves.step"): state.step,
         t("train.parameters"): state.parameters,
         t("train.learn.task"): name and loss_title(name),
+        t("train.learn.measured"): points[-1].step if points else None,
         t("train.learn.held_out"): score and score.loss,
         t("train.curves.accuracy"): score and score.accuracy,
     }

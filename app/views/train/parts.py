@@ -17,11 +17,12 @@ from ptm_core.training import Source, State
 from ptm_core.training.scheduling import Job
 
 _CHOSEN, _FAULT = "train/run", "train/fault"
+_SENTENCE, _SENTENCES = "train/sentence", "train/sentences"
 
 
 def chosen_run(at: Address) -> Run | None:
     """The one last started or picked; after following a link, the latest of the link's recipe."""
-    known = {run.id: run for run in jobs.mine()}
+    known = {run.id: run for run in runs.numbered()}
     by_recipe = {run.value.settings.recipe: run.id for run in known.values()}
     linked = by_recipe.get(at.public.get("recipe", ""))
     for wanted in (at.public.get("run"), linked, st.session_state.get(_CHOSEN)):
@@ -43,7 +44,18 @@ def top_row(at: Address) -> DeltaGenerator:
 
 
 def sentence(at: Address, label: str, default: str, source: Source, help: str | None = None) -> str:
-    """The box for a sentence. A default taken from the visitor's text stays out of shared links."""
+    """The box for a sentence, which belongs to this view and this text.
+
+    A default taken from the visitor's text stays out of shared links.
+    """
+    kept: dict[object, str | None] = st.session_state.setdefault(_SENTENCES, {})
+    place = (at.public.get("view", "learn"), runs.text_key(source))
+    before, linked = st.session_state.get(_SENTENCE, (place, None))
+    if before != place:
+        kept[before] = at.private.get("watch")
+        if at.public.get("watch") in (None, linked):  # otherwise a new link brought its own
+            at.set_text("watch", kept.get(place))
+    st.session_state[_SENTENCE] = (place, at.public.get("watch"))
     written = controls.writing(at, "watch", label, default, help=help)
     if not source.builtin and "watch" not in at.private:
         at.used["watch"] = None
@@ -51,7 +63,7 @@ def sentence(at: Address, label: str, default: str, source: Source, help: str | 
 
 
 def run_picker(at: Address, run: Run, width: int = 330) -> None:
-    titles = {each.id: runs.title(each) for each in reversed(jobs.mine())}
+    titles = {each.id: runs.title(each) for each in reversed(runs.numbered())}
     # A selectbox remembers its label, and training longer changes a run's.
     name = f"run/{hash(tuple(titles.values()))}"
     shared = controls.bound(at, name, run.id, lambda run_id: choose(at, run_id))
@@ -60,7 +72,7 @@ def run_picker(at: Address, run: Run, width: int = 330) -> None:
 
 
 def begin(at: Address, state: State) -> None:
-    choose(at, jobs.train(state, runs.next_label()).id)
+    choose(at, runs.begin(state).id)
 
 
 def attempt(action: Callable[[], object]) -> Callable[[], None]:

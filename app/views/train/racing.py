@@ -2,18 +2,18 @@
 
 import math
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import streamlit as st
 
-from app import controls, draw, jobs, runs
+from app import controls, draw, jobs, provenance, runs
 from app.address import Address
 from app.language import say, t
 from app.views.train import material, parts
 from ptm_core.errors import LabError
 from ptm_core.recipes import setting_title
-from ptm_core.training import dumps, loss_title, race
+from ptm_core.training import Source, dumps, loss_title, race
 from ptm_core.training.race import Racer, entrant_title
 from ptm_core.training.scheduling import Job
 
@@ -51,7 +51,12 @@ def view(at: Address) -> None:
     with top:
         ready = {"type": "primary", "disabled": not racers, "width": 130}
         parts.button(at, "race", lambda: _begin(racers), "flag", **ready)
-    if jobs.mine(KIND):
+    if raced := [job.value for job in jobs.mine(KIND)]:
+        settings = raced[0].yardstick
+        used = {**settings.all_values(), "budget": settings.steps}
+        made = _facts([each.name for each in raced], raced[0].corpus, {k: used[k] for k in shared})
+        now = _facts(names, text.source if text else None, shared)
+        provenance.show(made, now, t("train.buttons.race"))
         parts.live(at, lambda: any(job.active for job in jobs.mine(KIND)), lambda: _panel(at))
     else:
         parts.refusal()
@@ -62,6 +67,18 @@ def view(at: Address) -> None:
             draw.caption(t(f"train.race.{key}"))
     if shown := [job.value for job in jobs.mine(KIND)] or racers:
         draw.python(at, _python(shown))
+
+
+def _facts(names: list[str], text: Source | None, shared: Mapping[str, object]) -> provenance.Facts:
+    entrants = (say(entrant_title(name)) for name in race.ENTRANTS if name in names)
+    return {
+        t("train.race.entrant"): t("train.comma").join(entrants) or t("train.tuning.none"),
+        t("train.corpus"): runs.corpus_title(text) if text else t("train.data.own"),
+        **{
+            t("train.race.budget") if key == "budget" else say(setting_title(key)): value
+            for key, value in shared.items()
+        },
+    }
 
 
 def _begin(racers: list[Racer]) -> None:
@@ -112,12 +129,14 @@ def _buttons(at: Address, found: Racers) -> None:
     parts.button(at, "pause", partial(for_each, jobs.pause, going), "pause", disabled=not going)
     parts.button(at, "resume", partial(for_each, jobs.resume, held), "resume", disabled=not held)
     kept = {run.value.weights for run in jobs.mine()}
-    states = [job.value.state for job in found if job.value.finished]
-    new = [state for state in states if state and state.weights not in kept]
+    states = {job.value.name: job.value.state for job in found if job.value.finished}
+    new = {name: state for name, state in states.items() if state and state.weights not in kept}
 
     def keep() -> None:
-        for state in new:
-            jobs.adopt(dumps(state), runs.next_label())
+        have = {run.value.weights for run in jobs.mine()}  # again: the click may come twice
+        for name, state in new.items():
+            if state.weights not in have:
+                runs.adopt(dumps(state), name)
 
     hint = t("train.race.keep_help")
     parts.button(at, "keep", keep, "bookmark_add", disabled=bool(going) or not new, help=hint)
@@ -126,7 +145,7 @@ def _buttons(at: Address, found: Racers) -> None:
 def _chart(at: Address, racers: list[Racer]) -> None:
     import plotly.graph_objects as go
 
-    from app import charts
+    from app import axes, charts
 
     figure = go.Figure(layout={"height": 360, "showlegend": True})
     rows = []
@@ -138,12 +157,13 @@ def _chart(at: Address, racers: list[Racer]) -> None:
             y=list(points.values()),
             name=charts.safe(say(entrant_title(racer.name))),
             mode="lines+markers",
+            cliponaxis=False,
             line={"color": charts.colour(index), "dash": charts.dash(index), "width": 3},
             marker={"symbol": charts.symbol(index), "size": 9},
         )
         rows += [{"entrant": racer.name, "spent": x, **vars(probed)} for x, probed in laps.items()]
-    figure.update_xaxes(title=t("train.race.spent"), range=[-0.03, 1.05], tickformat=".0%")
-    figure.update_yaxes(title=t("train.race.score"), range=[0, 1.03], tickformat=".0%")
+    figure.update_xaxes(title=t("train.race.spent"), range=[0, 1.05], tickformat=".0%")
+    figure.update_yaxes(title=t("train.race.score"), **axes.share())
     charts.show(at, figure, rows, "race")
 
 

@@ -1,17 +1,15 @@
 """Fine-tune a run on a labelled task, beside the same network trained from scratch."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import streamlit as st
 
-from app import controls, draw, jobs
+from app import controls, draw, jobs, provenance, runs
 from app.address import Address
 from app.language import language, t
 from app.runs import Run
 from app.views.train import labelled, outcomes, parts, waiting
 from ptm_core.corpora import Task
-from ptm_core.messages import Language
 from ptm_core.recipes import Settings
 from ptm_core.training.finetuning import METHODS, SHAPES, FineTuning, Tuned
 from ptm_core.training.scheduling import Job
@@ -22,24 +20,24 @@ TEXT_TO_TEXT = {"steps": 400, "lr": 3e-3}
 """A decoder must also learn to spell its answers."""
 _ALSO_A_RUNS = ("steps", "batch", "lr", "seed", "evaluations")
 """In the address these have the prefix ``tune-``."""
+_ALWAYS_NAMED = ("examples", "steps", "seed")
 
 
 @dataclass(frozen=True)
 class Trial:
-    """All that the methods in one chart have in common."""
+    """All that the methods in one chart have in common.
 
-    run: str
+    Its jobs outlive the session and must not keep the visitor's table, so `task` is a hash.
+    """
+
     step: int
-    task: str | Task
+    task: int
     settings: FineTuning
 
-    @cached_property
-    def tag(self) -> tuple[object, ...]:
-        """What its jobs are known by. They outlive the session, and must not keep its table."""
-        return self.run, self.step, hash(self.task), self.settings
 
-    def jobs(self) -> list[Job[Tuned | None]]:
-        return [job for job in jobs.mine("finetuning") if job.tags.get("trial") == self.tag]
+def _jobs(run: Run, trial: Trial | None = None) -> list[Job[Tuned | None]]:
+    found = (job for job in jobs.mine("finetuning") if job.tags["run"] == run.id)
+    return [job for job in found if trial in (None, job.tags.get("trial"))]
 
 
 def view(at: Address) -> None:
@@ -48,41 +46,73 @@ def view(at: Address) -> None:
         parts.refusal()
         outcomes.shapes(at, "all", language())
         return
-    top = parts.top_row(at)
+    top, below = parts.top_row(at), st.container()
     with top, controls.bar(at):
         parts.run_picker(at, run, 230)
-        name, settings = _controls(at, run.value.settings)
-    with st.container():
-        task = labelled.panel(at) if name == labelled.OWN else name
-    common, spoken = replace(settings, method="scratch", auxiliary=0.0), run.value.corpus.language
-    trial = Trial(run.id, run.value.step, task, common) if task else None
+        name = _task_control(at, run.value.settings)
+        with below:
+            task = labelled.panel(at) if name == labelled.OWN else name
+        settings = _controls(at, run.value.settings, task)
+    asked = Trial(run.value.step, hash(task), replace(settings, method="scratch", auxiliary=0.0))
+
+    def begin() -> None:
+        if task:
+            _begin(run, task, asked, settings)
+
     with top:
-        ready = {"type": "primary", "disabled": not trial, "width": 130}
-        parts.button(
-            at, "finetune", lambda: _begin(trial, settings) if trial else None, "tune", **ready
-        )
+        parts.button(at, "finetune", begin, "tune", type="primary", disabled=not task, width=130)
     draw.caption(t(f"finetuning.about.{settings.method}"))
     parts.refusal()
-    if trial and trial.jobs():
+    tried: list[Trial] = [j.tags["trial"] for j in _jobs(run) if j.tags["trial"].task == asked.task]
+    if task and tried:
+        shown = asked if asked in tried else tried[-1]
+        made, now = _facts(run, name, shown, asked), _facts(run, name, asked, shown)
+        if shown == asked and all(job.tags["settings"] != settings for job in _jobs(run, shown)):
+            now[t("finetuning.settings.method")] = outcomes.title(settings)
+        provenance.show(made, now, t("train.buttons.finetune"))
         parts.live(
             at,
-            lambda: any(j.active for j in trial.jobs()),
-            lambda: _panel(at, trial, settings, spoken),
+            lambda: any(job.active for job in _jobs(run, shown)),
+            lambda: _panel(at, run, task, shown, settings),
         )
-        _python(at, run, trial)
+        if done := [job.value for job in _jobs(run, shown) if job.value]:
+            _python(at, run, task, _chosen(done, settings))
     elif isinstance(task, str):
-        outcomes.shapes(at, task, spoken)
+        outcomes.shapes(at, task, run.value.corpus.language)
 
 
-def _controls(at: Address, run: Settings) -> tuple[str, FineTuning]:
+def _facts(run: Run, task: str, trial: Trial, beside: Trial) -> dict[str, str]:
+    """The main settings of `trial`, and any other that is unusual or differs from `beside`'s."""
+    values, others = trial.settings.values(), (beside.settings.values(), FineTuning().values())
+    keys = [k for k, v in values.items() if k in _ALWAYS_NAMED or any(v != o[k] for o in others)]
+    return {
+        t("train.which_run"): runs.short_title(run),
+        t("train.tuning.pretrained"): str(trial.step),
+        t("train.tuning.task"): _task_title(task),
+        **{t(f"finetuning.settings.{k}"): runs.shown(k, values[k]) for k in keys if k != "method"},
+    }
+
+
+def _task_title(name: str) -> str:
+    return t("train.tuning.own" if name == labelled.OWN else f"finetuning.shapes.{name}")
+
+
+def _task_control(at: Address, run: Settings) -> str:
     writes = run.kind == "seq2seq"
-    titles = {name: t(f"finetuning.shapes.{name}") for name in (*["all"] * writes, *SHAPES)}
-    titles[labelled.OWN] = t("train.tuning.own")
+    titles = {name: _task_title(name) for name in (*["all"] * writes, *SHAPES, labelled.OWN)}
     usual = "all" if writes else "qa"
-    task = controls.choice(at, "task", t("train.tuning.task"), titles, usual, width=190)
+    return controls.choice(at, "task", t("train.tuning.task"), titles, usual, width=190)
+
+
+def _controls(at: Address, run: Settings, task: str | Task | None) -> FineTuning:
+    writes = run.kind == "seq2seq"
     if writes and task != "all":
         writes = controls.toggle(at, "text_to_text", t("finetuning.settings.text_to_text"), True)
     settings = FineTuning(text_to_text=writes).configured(TEXT_TO_TEXT if writes else {})
+    if isinstance(task, Task):  # whoever brings a table means all of it
+        allowed = FineTuning.settings()["examples"]
+        rows = min(max(len(task.examples.train), allowed.low), allowed.high)
+        settings = replace(settings, examples=int(rows))
     if not writes:
         methods = {m: t(f"finetuning.settings.method.{m}") for m in METHODS if m != "scratch"}
         label = t("finetuning.settings.method")
@@ -96,36 +126,40 @@ def _controls(at: Address, run: Settings) -> tuple[str, FineTuning]:
         prefixed, plain = keys & {*_ALSO_A_RUNS}, keys & {"head_lr", "bilstm"}
         changes |= controls.settings(at, settings, labels, only=prefixed, prefix="tune-")
         changes |= controls.settings(at, settings, labels, only=plain)
-    return task, settings.configured(changes)
+    return settings.configured(changes)
 
 
-def _begin(trial: Trial, settings: FineTuning) -> None:
+def _begin(run: Run, task: str | Task, trial: Trial, settings: FineTuning) -> None:
     """The chosen method and its control, unless they have been run already."""
     for each in (settings, trial.settings):
-        same = [job for job in trial.jobs() if job.tags["settings"] == each]
+        same = [job for job in _jobs(run, trial) if job.tags["settings"] == each]
         if not any(job.value or job.active for job in same):
             for job in same:
                 jobs.remove(job.id)
-            jobs.finetune(trial.run, trial.task, each, tags={"trial": trial.tag, "settings": each})
+            jobs.finetune(run.id, task, each, tags={"trial": trial, "settings": each})
 
 
-def _panel(at: Address, trial: Trial, settings: FineTuning, spoken: Language) -> None:
-    found = trial.jobs()
+def _chosen(done: list[Tuned], settings: FineTuning) -> Tuned:
+    """The result of the method in the controls, or else the first."""
+    wanted = outcomes.title(settings)
+    return next((each for each in done if outcomes.title(each.settings) == wanted), done[0])
+
+
+def _panel(at: Address, run: Run, task: str | Task, trial: Trial, settings: FineTuning) -> None:
+    found = _jobs(run, trial)
     with st.container():
         parts.faults(found)
         if going := [job for job in found if job.active]:
             parts.progress(1 - len(going) / (len(found) + 1), parts.standing(going[0]))
     if done := [job.value for job in found if job.value]:
-        outcomes.show(at, done, next((each for each in done if each.settings == settings), done[0]))
-    elif isinstance(trial.task, str):
-        outcomes.shapes(at, trial.task, spoken)
+        outcomes.show(at, done, _chosen(done, settings))
+    elif isinstance(task, str):
+        outcomes.shapes(at, task, run.value.corpus.language)
 
 
-def _python(at: Address, run: Run, trial: Trial) -> None:
-    own = None if isinstance(trial.task, str) else labelled.python()
+def _python(at: Address, run: Run, task: str | Task, tuned: Tuned) -> None:
+    own = None if isinstance(task, str) else labelled.python()
     lines = [run.value.python()]
     if own:
         lines.append("from ptm_core.corpora import read_labelled")
-    if done := [job.value for job in trial.jobs() if job.value]:
-        lines += [done[0].python(task=own), "print(tuned.score)"]
-        draw.python(at, "\n".join(lines))
+    draw.python(at, "\n".join([*lines, tuned.python(task=own), "print(tuned.score)"]))

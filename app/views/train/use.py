@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from app import controls, draw, jobs, runs
+from app import controls, draw, runs
 from app.address import PAGE_FILES, Address
 from app.language import t
 from app.runs import Run
@@ -165,6 +165,6 @@ def _bring_back(at: Address) -> None:
 
     def adopt() -> None:
         if file := st.session_state[key]:
-            parts.choose(at, jobs.adopt(file.getvalue(), runs.next_label()).id)
+            parts.choose(at, runs.adopt(file.getvalue()).id)
 
     st.file_uploader(t("train.use.upload"), key=key, on_change=parts.attempt(adopt))
