@@ -1,4 +1,5 @@
 import json
+import threading
 
 import pytest
 
@@ -77,3 +78,45 @@ def test_a_recorded_seed_run_again_shows_its_new_value(open_page, shrunk):
 def test_perplexities_far_apart_get_a_log_axis(open_page, name, axis):
     chart = open_page(f"/experiments?experiment={name}&guess=skip").get("plotly_chart")[0]
     assert json.loads(chart.proto.spec)["layout"]["xaxis"].get("type") == axis
+
+
+def seeds_of(app):
+    rows = figures(checked(app.run()))["seeds"]["csv"].splitlines()[1:]
+    return sorted({int(row.split(",")[-2]) for row in rows})
+
+
+def test_seeds_accumulate_outlive_cancel_and_show_every_sample(
+    open_page, shrunk, in_threads, monkeypatch
+):
+    shrunk("leak")
+    # Curves of three steps cannot be averaged with the record's.
+    monkeypatch.setattr("app.views.experiments.plots.details", lambda *_: None)
+    app = open_page("/experiments?experiment=leak&guess=skip")
+    for wanted in ([0, 1, 2, 3], [0, 1, 2, 3, 4]):
+        press(app, "Run it now")
+        settle()
+        assert seeds_of(app) == wanted
+    samples = figures(app)["written"]["cells"]
+    assert [row[1] for row in samples[::2]] == ["0, recorded", "3, run just now", "4, run just now"]
+    assert samples[0][2] == recorded("leak").texts["causal"]["written"][0]
+    blocked = threading.Event()
+    in_threads.executor.submit(blocked.wait)  # so that seed 5 cannot finish
+    try:
+        assert seeds_of(press(app, "Run it now")) == wanted
+        assert seeds_of(press(app, "Cancel")) == wanted
+    finally:
+        blocked.set()
+    assert widget(app, "number_input", "seed").value == 5
+    checked(widget(app, "number_input", "seed").set_value(4).run())
+    assert widget(app, "button", "run").disabled
+    checked(widget(app, "selectbox", "corpus").select("stories-zh").run())
+    assert "English stories. The controls now say Corpus: Chinese stories" in notes(app)[-1]
+
+
+@pytest.mark.parametrize("name", ["t5-objective", "long-context", "forgetting", "model-size"])
+def test_accuracy_axes_stay_within_0_and_100(open_page, name):
+    charts = open_page(f"/experiments?experiment={name}&guess=skip").get("plotly_chart")
+    for chart in charts:
+        layout = json.loads(chart.proto.spec)["layout"]
+        (axis,) = (layout[k] for k in ("xaxis", "yaxis") if layout[k].get("tickformat") == ".0%")
+        assert 0 <= axis["range"][0] < axis["range"][1] <= 1

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from app import controls, draw, jobs
+from app import controls, draw, jobs, provenance, runs
 from app.address import Address, link
 from app.language import say, t
 from app.views.train.material import OWN, own_source
@@ -30,17 +30,36 @@ def _jobs(experiment: Experiment) -> list["Job[Trial]"]:
     return [job for job in jobs.mine(KIND) if job.label == experiment.name]
 
 
-def result(experiment: Experiment) -> Result | None:
-    """Of this visitor's latest run, once all of it has finished."""
+def _seed(job: "Job[Trial]") -> tuple[str, int]:
+    """The text and the seed. Such a seed's jobs come and go together: part of one is of no use."""
+    return job.tags["text"], job.value.state.settings.seed
+
+
+def _unfinished(experiment: Experiment) -> list["Job[Trial]"]:
+    """Every job of the seeds that are not yet whole."""
     mine = _jobs(experiment)
-    if not _whole(mine) or any(job.status != "finished" for job in mine):
-        return None
-    return gather(experiment, mine[0].tags["seeds"], [job.value for job in mine])
+    seeds = {_seed(job) for job in mine if job.status != "finished"}
+    return [job for job in mine if _seed(job) in seeds]
 
 
-def _whole(mine: list["Job[Trial]"]) -> bool:
-    """The oldest jobs are dropped to make room, and part of an experiment is of no use."""
-    return bool(mine) and len(mine) == mine[0].tags["trials"]
+def _finished(experiment: Experiment, source: Source) -> list["Job[Trial]"]:
+    mine = [job for job in _jobs(experiment) if job.tags["text"] == runs.text_key(source)]
+    seeds = {_seed(job) for job in mine if job.status != "finished"}
+    return [job for job in mine if _seed(job) not in seeds]
+
+
+def shown_corpus(at: Address, experiment: Experiment) -> Source:
+    """The chosen corpus once a seed has been run on it, and until then the record's."""
+    sources = _sources(experiment)
+    source = sources[at.choice("corpus", sources, experiment.corpus)]
+    return source if _finished(experiment, source) else sources[experiment.corpus]
+
+
+def result(experiment: Experiment, source: Source) -> Result | None:
+    """Of every seed that this visitor has finished on `source`."""
+    mine = _finished(experiment, source)
+    seeds = sorted({_seed(job)[1] for job in mine})
+    return gather(experiment, seeds, [job.value for job in mine]) if mine else None
 
 
 def combined(record: Result | None, fresh: Result | None) -> Result | None:
@@ -55,63 +74,76 @@ def combined(record: Result | None, fresh: Result | None) -> Result | None:
 
 
 def panel(at: Address, experiment: Experiment) -> None:
-    mine = _jobs(experiment)
-    going = _whole(mine) and any(job.status != "finished" for job in mine)
     with st.container(border=True), draw.guard():
-        if going:
+        if _unfinished(experiment):
             _watch(at, experiment)
         else:
-            _offer(at, experiment, bool(mine))
+            _offer(at, experiment)
 
 
-def _offer(at: Address, experiment: Experiment, again: bool) -> None:
+def _offer(at: Address, experiment: Experiment) -> None:
     sources = _sources(experiment)
     titles = {
         n: say(CORPORA[n].title) if n in CORPORA else t("experimentviews.own") for n in sources
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = controls.choice(at, "corpus", t("experimentviews.corpus"), titles, experiment.corpus)
+        source = sources[name]
+        done = {_seed(job)[1] for job in _finished(experiment, source)}
+        following = max([FIRST_FRESH_SEED, *(seed + 1 for seed in done)])
         label = t("experimentviews.first_seed")
-        first = controls.number(at, "seed", label, FIRST_FRESH_SEED, 0, controls.MOST_SEED)
+        first = controls.number(at, "seed", label, following, 0, controls.MOST_SEED)
         usual = 1 if name == experiment.corpus else MOST_SEEDS
         count = controls.number(at, "seeds", t("experimentviews.seeds"), usual, 1, MOST_SEEDS)
+        seeds = [seed for seed in seed_range(first, count) if seed not in done]
         start = st.button(
             t("experimentviews.run"),
             key=at.key("run"),
             type="primary",
             icon=":material/play_arrow:",
+            disabled=not seeds,
         )
-        if again:
+        if _jobs(experiment):
             label = t("experimentviews.clear")
-            st.button(label, key=at.key("clear"), on_click=_remove, args=(experiment,))
-    seeds, source = seed_range(first, count), sources[name]
-    runs = {arm.settings() for arm in experiment.arms if measures_of(arm, source)}
-    draw.caption(t("experimentviews.cost", runs=count * len(runs)))
+            st.button(label, key=at.key("clear"), on_click=_clear, args=(at, experiment))
+    if (shown := shown_corpus(at, experiment)) != source:
+        label = t("experimentviews.corpus")
+        made, now = ({label: runs.corpus_title(each)} for each in (shown, source))
+        provenance.show(made, now, t("experimentviews.run"))
+    models = len(seeds) * len({a.settings() for a in experiment.arms if measures_of(a, source)})
+    draw.caption(t("experimentviews.cost", runs=models) if seeds else t("experimentviews.have"))
     if not has_stories(source):
         draw.caption(t("experimentviews.no_tasks"))
     if experiment.takes_own_corpus and OWN not in sources:
         controls.go(t("experimentviews.give_text"), link("train", view="data"))
-    if start:
+    if start and seeds:
         trials = plan(experiment, seeds, source)
         for trial in trials:
             jobs.limits().check(trial.state.settings)
-        earlier, tags = _jobs(experiment), {"seeds": list(seeds), "trials": len(trials)}
-        group = secrets.token_hex(6)
+        group, tags = secrets.token_hex(6), {"text": runs.text_key(source)}
         jobs.start(KIND, advance, trials, experiment.name, group, tags, shared=source.builtin)
-        for job in earlier:
-            jobs.remove(job.id)
+        at.set(seed=None)  # so that the control moves on to the next new one
         st.rerun()
 
 
 def _sources(experiment: Experiment) -> dict[str, Source]:
+    """A refresh forgets the visitor's text, but the trials on it carry it."""
     sources = {name: source_of(name) for name in CORPORA}
-    if own := own_source():
+    used = (job.value.state.corpus for job in reversed(_jobs(experiment)))
+    carried = (source for source in used if not (source.builtin or experiment.abridged))
+    if own := own_source() or next(carried, None):
         sources[OWN] = own
     return {n: s for n, s in sources.items() if experiment.takes_own_corpus or has_stories(s)}
 
 
-def _remove(experiment: Experiment) -> None:
+def _clear(at: Address, experiment: Experiment) -> None:
     for job in _jobs(experiment):
+        jobs.remove(job.id)
+    at.set(corpus=None, metric=None)
+
+
+def _cancel(experiment: Experiment) -> None:
+    for job in _unfinished(experiment):
         jobs.remove(job.id)
 
 
@@ -119,13 +151,13 @@ def _watch(at: Address, experiment: Experiment) -> None:
     def interval() -> float | None:
         return jobs.poll_seconds() if any(job.active for job in _jobs(experiment)) else None
 
-    every = interval()
+    every, groups = interval(), {job.group for job in _unfinished(experiment)}
 
     @st.fragment(run_every=every)
     def progress() -> None:
         if interval() != every:
             st.rerun()
-        mine = _jobs(experiment)
+        mine = [job for job in _jobs(experiment) if job.group in groups]
         done = sum(job.status == "finished" for job in mine)
         text = t("experimentviews.progress", done=done, runs=len(mine))
         st.progress(fmean([job.progress for job in mine] or [0.0]), text)
@@ -142,5 +174,5 @@ def _watch(at: Address, experiment: Experiment) -> None:
                 jobs.resume(job_id)
             st.rerun()
         st.button(
-            t("experimentviews.cancel"), key=at.key("cancel"), on_click=_remove, args=(experiment,)
+            t("experimentviews.cancel"), key=at.key("cancel"), on_click=_cancel, args=(experiment,)
         )

@@ -4,7 +4,7 @@ import html
 
 import streamlit as st
 
-from app import controls, draw
+from app import controls, draw, runs
 from app.address import Address
 from app.language import has, say, t
 from app.views.experiments import live, tables
@@ -24,7 +24,8 @@ def experiment(at: Address) -> None:
         chosen = EXPERIMENTS[controls.choice(at, "experiment", label, titles, resets=resets)]
         guess = at.choice("guess", ("", *_rivals(chosen), NEITHER, SKIP))
         record = recorded(chosen.name)
-        fresh = live.result(chosen)
+        source = live.shown_corpus(at, chosen)
+        fresh = live.result(chosen, source)
         result = live.combined(record, fresh)
         metric = _metric(at, chosen, result) if guess else chosen.claims[0].metric
     question = html.escape(say(chosen.words("question")))
@@ -39,12 +40,12 @@ def experiment(at: Address) -> None:
     ours, theirs = st.columns((3, 2), gap="medium")
     with ours:
         plots.seeds(at, chosen, metric, result, fresh.seeds if fresh else ())
-        draw.caption(_provenance(record, fresh, result))
+        draw.caption(_provenance(runs.corpus_title(source), fresh, result))
     with theirs:
         tables.paper(at, chosen)
     if result:
         plots.details(at, result, metric)
-        tables.written(at, result)
+        tables.written(at, record if result is not fresh else None, fresh)
         tables.findings(at, result)
     _reading(chosen)
     live.panel(at, chosen)
@@ -94,25 +95,20 @@ def _verdict(result: Result, guess: str) -> None:
         draw.note(said, "success" if finding.verdict == "reproduced" else "warning")
 
 
-def _provenance(record: Result | None, fresh: Result | None, shown: Result | None) -> str:
+def _provenance(corpus: str, fresh: Result | None, shown: Result | None) -> str:
     if shown is None:
         return t("experimentviews.not_recorded")
     parts = []
     kept = [seed for seed in shown.seeds if not fresh or seed not in fresh.seeds]
-    if record and kept:
-        parts.append(t("experimentviews.recorded", seeds=_listed(kept), corpus=_corpus(record)))
+    if kept:
+        parts.append(t("experimentviews.recorded", seeds=_listed(kept), corpus=corpus))
     if fresh:
-        parts.append(t("experimentviews.ran", seeds=_listed(fresh.seeds), corpus=_corpus(fresh)))
+        parts.append(t("experimentviews.ran", seeds=_listed(fresh.seeds), corpus=corpus))
     return " ".join([*parts, say(shown.experiment.words("setup"))])
 
 
 def _listed(seeds: list[int]) -> str:
     return ", ".join(map(str, seeds))
-
-
-def _corpus(result: Result) -> str:
-    key = f"corpora.names.{result.corpus}"
-    return t(key) if has(key) else result.corpus
 
 
 def _reading(chosen: Experiment) -> None:
@@ -126,14 +122,16 @@ def _reading(chosen: Experiment) -> None:
 
 
 def _python(chosen: Experiment, fresh: Result | None) -> str:
-    arguments = repr(chosen.name)
+    calls = [repr(chosen.name)]
     if fresh:
-        count, first = len(fresh.seeds), fresh.seeds[0]
-        arguments += f", seeds={count}, first_seed={first}, corpus={fresh.corpus!r}"
+        calls = [
+            f"{calls[0]}, seeds=1, first_seed={n}, corpus={fresh.corpus!r}" for n in fresh.seeds
+        ]
+    again = "".join(f"# result = run_experiment({arguments})\n" for arguments in calls)
     return (
         "from ptm_core.experiments import recorded, run_experiment\n\n"
         f"result = recorded({chosen.name!r})\n"
-        f"# To train it again, which takes minutes:\n# result = run_experiment({arguments})\n"
+        f"# To train it again, which takes minutes:\n{again}"
         f"# or, in a shell: ptm-lab experiment {chosen.name}\n"
         "print(result and (result.verdict, result.arms))"
     )

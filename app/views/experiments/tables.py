@@ -40,11 +40,17 @@ def findings(at: Address, result: Result) -> None:
     draw.caption(t("experiments.rule"))
 
 
-def written(at: Address, result: Result) -> None:
-    """What each arm's model wrote, on the first seed."""
-    heading = t("experimentviews.written", seed=result.seeds[0])
+def written(at: Address, record: Result | None, fresh: Result | None) -> None:
+    """What each arm's model wrote: on the record's first seed, and on each one run just now."""
+    shown = [("recorded", record, 0)] if record else []
+    shown += [("fresh", fresh, index) for index in range(len(fresh.seeds))] if fresh else []
     rows = [
-        {t("experimentviews.arm"): say(arm_title(arm)), heading: texts["written"][0]}
+        {
+            t("experimentviews.arm"): say(arm_title(arm)),
+            t("shell.seed"): t(f"experimentviews.samples.{kind}", seed=result.seeds[index]),
+            t("experimentviews.written"): texts["written"][index],
+        }
+        for kind, result, index in shown
         for arm, texts in result.texts.items()
     ]
     if rows:
