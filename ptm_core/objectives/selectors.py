@@ -69,7 +69,7 @@ def ngrams(
     has room for it; a short one would otherwise never lose a long word, or any word at all.
     """
     taken = [False] * len(units)
-    spans = []
+    spans: list[Span] = []
     starts = rng.permutation(len(units)).tolist()
     for first, n in zip(starts, lengths(weights, len(units), rng), strict=True):
         if room <= 0:

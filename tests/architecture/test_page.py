@@ -33,6 +33,21 @@ def test_opens_on_a_picture_that_its_python_repeats(open_page, state):
         assert to_svg(names["figure"], "zh") == drawn(app)
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "lengths"),
+    [(25, 3, [17, 3]), (20, 30, [10, 10]), (4, 30, [4, 16]), (4, 5, [4, 5]), (30, 0, [20, 0])],
+)
+@pytest.mark.parametrize(("word", "stop"), [("Go ", ". "), ("好", "。")])
+def test_both_segments_show_however_long_the_first(open_page, first, second, lengths, word, stop):
+    text = "".join((word * (n - 1)).strip() + stop for n in (first, second) if n)
+    app = open_page(f"/architecture?text={quote(text)}")
+    names = {}
+    exec(app.code[0].value, names)
+    segments = names["figure"].facts["segments"]
+    assert [segments.count(0) - 2, max(segments.count(1) - 1, 0)] == lengths  # less [CLS], [SEP]
+    assert any("one sentence" in caption for caption in captions(app)) == (second == 0)
+
+
 @pytest.mark.parametrize("text", ["x", "<i>Owls</i> 🦉 hunt {at} night " * 40], ids=["one", "long"])
 @pytest.mark.parametrize("view", sorted(VIEWS.keys() - {"size", "distilbert", "schedules"}))
 def test_one_token_or_very_many(open_page, view, text):

@@ -7,6 +7,7 @@ from app.views.architecture import common
 from app.views.architecture.common import say
 from ptm_core.text import read
 
+MOST_TOKENS = 20
 MODELS = ("bert", "roberta", "albert", "ernie1", "ernie2", "deberta")
 TASKS = ("pair", "single", "answer", "tagging")
 
@@ -14,15 +15,16 @@ TASKS = ("pair", "single", "answer", "tagging")
 def embeddings(at: Address) -> None:
     from ptm_core.figures.architecture.inputs import embeddings_figure
 
-    passage = common.passage(at, "two", 20)
+    passage = common.document(at, "two").passage()
+    segments = common.segments(passage, MOST_TOKENS)
     with controls.bar(at):
         models = common.options("embeddings.models", MODELS)
         model = controls.choice(at, "model", say("model"), models, buttons=True)
         seed = controls.seed(at)
-    call = common.show(at, embeddings_figure, passage, model, seed)
+    call = common.show(at, embeddings_figure, passage, model, seed, MOST_TOKENS)
     facts = call.figure.facts
     draw.caption(say(f"embeddings.{model}"))
-    if "segment" in facts["vectors"] and not any(facts["segments"]):
+    if "segment" in facts["vectors"] and len(segments) == 1:
         draw.caption(say("embeddings.one_sentence"))
     with draw.fold(say("embeddings.numbers")):
         rows = [

@@ -11,7 +11,7 @@ from app import controls, draw, text
 from app.address import Address, link
 from app.language import language, t
 from ptm_core.figures.architecture.canvas import Sketch
-from ptm_core.text import Passage
+from ptm_core.text import Document, Passage
 
 
 def say(key: str, **values: object) -> str:
@@ -22,9 +22,26 @@ def options(prefix: str, names: Iterable[str]) -> dict[str, str]:
     return {name: say(f"{prefix}.{name}") for name in names}
 
 
-def passage(at: Address, example: str, limit: int) -> Passage:
+def document(at: Address, example: str) -> Document:
     """The user's text, or a short example that suits the view."""
-    return text.first(text.box(at, say(f"examples.{example}"), boundaries=False), limit)
+    return text.box(at, say(f"examples.{example}"), boundaries=False)
+
+
+def passage(at: Address, example: str, limit: int) -> Passage:
+    """The start of `document`: as much as a diagram has room for."""
+    return text.first(document(at, example), limit)
+
+
+def segments(whole: Passage, limit: int) -> list[Passage]:
+    """Segments A and B in `limit` tokens. If that is not all the text, the page says so."""
+    from ptm_core.figures.architecture.inputs import two_segments
+
+    parts = two_segments(whole, limit)
+    if len(parts) == 1:
+        text.say_shown(len(parts[0]), len(whole))
+    elif len(whole) > limit:
+        draw.caption(say("shortened", first=len(parts[0]), second=len(parts[1]), total=len(whole)))
+    return parts
 
 
 def tokens(shown: Passage) -> list[str]:

@@ -34,8 +34,8 @@ def blocks(at: Address) -> None:
 def positions(at: Address) -> None:
     from ptm_core.figures.architecture import positions as figures
 
-    passage = common.passage(at, "two", MOST_TOKENS)
-    tokens = common.tokens(passage)
+    parts = common.segments(common.document(at, "two").passage(), MOST_TOKENS)
+    tokens = [token for part in parts for token in common.tokens(part)]
     with common.steps_and_controls():
         step = _step(at, "positions", "compare", "buckets", "terms")
         with controls.bar(at):
@@ -50,8 +50,7 @@ def positions(at: Address) -> None:
                 arguments = (offset, controls.toggle(at, "decoder", say("positions.decoder")))
             else:
                 xlnet = controls.toggle(at, "segments", say("positions.segments"), True)
-                first = len(passage.split("sentence")[0])
-                segments = [int(i >= first) for i in range(len(tokens))]
+                segments = [int(i >= len(parts[0])) for i in range(len(tokens))]
                 family = "xlnet" if xlnet else "transformer-xl"
                 arguments = (tokens, family, segments, controls.seed(at))
     functions: dict[str, Callable[..., Sketch]] = {

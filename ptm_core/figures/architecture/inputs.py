@@ -61,11 +61,23 @@ class _Packed:
         )
 
 
-def embeddings_figure(passage: Passage, family: str = "bert", seed: int = 0) -> Sketch:
-    """Every number of the vectors that are summed. The first sentence is segment A."""
+def two_segments(passage: Passage, limit: int | None = None) -> list[Passage]:
+    """The first sentence and the rest, if there is any, in `limit` tokens together.
+
+    As in BERT, the longer one is shortened first, so a long first sentence leaves room for B.
+    """
     first = passage.split("sentence")[0]
     rest = passage.cut(len(first), len(passage))
-    packed = _Packed.of([first, rest] if len(rest) else [first])
+    room = limit or len(passage)
+    first = first.cut(0, max(room - len(rest), (room + 1) // 2))
+    return [part for part in (first, rest.cut(0, room - len(first))) if len(part)]
+
+
+def embeddings_figure(
+    passage: Passage, family: str = "bert", seed: int = 0, limit: int | None = None
+) -> Sketch:
+    """Every number of the vectors that are summed. The first sentence is segment A."""
+    packed = _Packed.of(two_segments(passage, limit))
     net = untrained(family, seed, width=8, embedding=4 if family == "albert" else 0)
     output = net(packed.inputs(dialogue=True), trace=True)
     assert output.trace is not None
