@@ -25,6 +25,8 @@ from ptm_core.messages import LANGUAGES
 from ptm_core.objectives import SCHEMES
 from ptm_core.recipes import RECIPES, configure
 
+TRAINING = ("batch", "steps")
+
 
 def test_there_is_a_card_for_every_recipe_and_bert_wwm_ext():
     assert set(MODELS) == {*RECIPES, "bert-wwm-ext"}
@@ -94,10 +96,14 @@ def test_the_course_needs_no_torch():
     ("first", "second", "keys"),
     [
         ("realformer", "bert", {"residual_scores"}),
-        ("bert-wwm-ext", "bert-wwm", {"corpus"}),
+        ("bert-wwm-ext", "bert-wwm", {"corpus", "steps"}),
         ("gpt2", "gpt1", {"corpus", "tokenizer", "norm_placement"}),
-        ("albert", "bert", {"objective", "pair", "copies", "sharing", "embedding"}),
-        ("roberta", "bert", {"corpus", "tokenizer", "format", "pair", "copies", "segments"}),
+        ("albert", "bert", {*TRAINING, "objective", "pair", "copies", "sharing", "embedding"}),
+        (
+            "roberta",
+            "bert",
+            {*TRAINING, "corpus", "tokenizer", "format", "pair", "copies", "segments"},
+        ),
         ("bert", "bert", set()),
     ],
 )

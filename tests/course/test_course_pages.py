@@ -2,6 +2,7 @@ import pytest
 
 from ptm_core.course.atlas import MODELS
 from ptm_core.course.exercises import KINDS, make_exercise
+from tests.lessons.visiting import links
 from tests.pages import captions, checked, figures, notes, widget
 
 
@@ -50,6 +51,33 @@ def test_what_differs_opens_on_the_parent(open_page):
     ]
     run_snippet(app)
     assert notes(open_page("/models?view=differs&model=t5&other=t5"))
+
+
+def test_what_differs_names_what_the_paper_changed(open_page):
+    def table(model):
+        return figures(open_page(f"/models?view=differs&model={model}"))["table"]["cells"]
+
+    roberta = [row[2:] for row in table("roberta")]
+    assert ["8,000", "256"] in roberta and ["500,000", "1,000,000"] in roberta
+    assert any("entities" in row[2] for row in table("ernie1"))
+
+
+def test_xlnet_is_also_set_against_bert(open_page):
+    card = open_page("/models?view=card&model=xlnet")
+    address = "/models?view=differs&model=xlnet&other=bert"
+    assert address in links(card)
+    for app in (card, open_page(address)):
+        assert any("BERT predicts them independently" in e.proto.body for e in app.get("html"))
+
+
+@pytest.mark.parametrize(
+    ("name", "drawn"), [("albert", "ALBERT-base"), ("gpt3", "GPT-3"), ("ernie1", "Role")]
+)
+def test_the_architecture_button_opens_the_cards_own_model(open_page, name, drawn):
+    card = open_page(f"/models?view=card&model={name}")
+    (address,) = (each for each in links(card) if each.startswith("/architecture"))
+    picture = figures(open_page(address))["figure"]["svg"]
+    assert drawn in picture.partition(">BERT-base")[0]
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -6,7 +6,7 @@ from app import controls, draw, text
 from app.address import Address, link
 from app.language import say, t
 from app.views.models import parts
-from ptm_core.course.atlas import ASPECTS, MODELS, Model, example_of, four_questions, listing
+from ptm_core.course.atlas import MODELS, Model, example_of, four_questions, listing
 from ptm_core.figures import example_figure, example_mask_figure
 from ptm_core.recipes import RECIPES
 
@@ -29,7 +29,9 @@ def card(at: Address) -> None:
     parts.facts({t("models.problem"): model.says("problem"), t("models.use"): model.says("use")})
     with draw.guard():
         _example(at, model, scheme, seed)
-    _changes(model)
+    parts.changes(model, model.parent)
+    if model.rival:
+        parts.changes(model, model.rival)
     _onward(model, scheme)
     _published(at, model)
     _code(at, model)
@@ -61,13 +63,6 @@ def _example(at: Address, model: Model, scheme: str, seed: int) -> None:
         )
 
 
-def _changes(model: Model) -> None:
-    parent = MODELS.get(model.parent or "")
-    parts.heading(t("models.changed", parent=parent.title) if parent else t("models.first"))
-    changes = {t(f"atlas.aspects.{aspect}"): model.changes.get(aspect) for aspect in ASPECTS}
-    parts.facts(changes, t("models.unchanged" if parent else "models.no_attention"))
-
-
 def _onward(model: Model, scheme: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.link_button(t("models.paper"), model.paper, icon=":material/article:")
@@ -77,10 +72,11 @@ def _onward(model: Model, scheme: str) -> None:
             label = t("models.go.experiment", name=t(f"models.experiments.{name}"))
             controls.go(label, link("experiments", experiment=name))
         if model.architecture:
-            controls.go(t("models.go.architecture"), link("architecture", view=model.architecture))
-        if model.parent:
-            address = link("models", view="differs", model=model.name, other=model.parent)
-            controls.go(t("models.go.differs", parent=MODELS[model.parent].title), address)
+            address = link("architecture", view=model.architecture, **model.architecture_settings)
+            controls.go(t("models.go.architecture"), address)
+        for other in filter(None, (model.parent, model.rival)):
+            address = link("models", view="differs", model=model.name, other=other)
+            controls.go(t("models.go.differs", parent=MODELS[other].title), address)
 
 
 def _published(at: Address, model: Model) -> None:

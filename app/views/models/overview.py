@@ -81,6 +81,9 @@ def differs(at: Address) -> None:
     if first == second:
         draw.note(t("models.choose_two"))
         return
+    for later, earlier in ((first, second), (second, first)):
+        if MODELS[later].changes_from(earlier):
+            parts.changes(MODELS[later], earlier)
     compared = compare(first, second)
     rows = [
         {

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from app.language import language, say
-from ptm_core.course.atlas import MODELS, Size
+from app.language import language, say, t
+from ptm_core.course.atlas import ASPECTS, MODELS, Model, Size
 from ptm_core.figures import Label
 
 _UNITS = {"en": ((10**9, "B"), (10**6, "M")), "zh": ((10**8, " 亿"), (10**4, " 万"))}
@@ -39,6 +39,18 @@ def parameters(size: Size) -> str:
 
 def heading(text: str) -> None:
     st.html(f'<h2 class="ptm-heading">{html.escape(text)}</h2>')
+
+
+def changes(model: Model, other: str | None) -> None:
+    """What the paper changed from its parent or its rival, by aspect."""
+    heading(
+        t("models.changed", model=model.title, parent=MODELS[other].title)
+        if other
+        else t("models.first")
+    )
+    said = model.changes_from(other)
+    panels = {t(f"atlas.aspects.{aspect}"): said.get(aspect) for aspect in ASPECTS}
+    facts(panels, t("models.unchanged" if other else "models.no_attention"))
 
 
 def facts(panels: Mapping[str, Label | None], otherwise: str = "") -> None:

@@ -1,7 +1,7 @@
 """Every model of the atlas, read from `models.toml`. Its words are `atlas.<name>.*`."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,10 @@ class Model:
     experiments: tuple[str, ...]
     code: tuple[str, ...]  # "module:Symbol" within ptm_core; see `listing`
     architecture: str | None  # the view of /architecture that opens it up
+    architecture_settings: dict[str, object] = field(default_factory=dict, hash=False)  # its own
+    rival: str | None = None  # the model that its paper argues against, if that is not the parent
+    batch: int | None = None  # sequences in one step of the published pretraining
+    steps: int | None = None
 
     def says(self, what: str) -> Message:
         """One of its texts: "idea", "problem", "use" or "corpus"."""
@@ -49,7 +53,14 @@ class Model:
     @property
     def changes(self) -> dict[str, Message]:
         """What the paper changed from the parent, by aspect. What is absent stayed the same."""
-        said = {aspect: self.says(f"changed.{aspect}") for aspect in ASPECTS}
+        return self.changes_from(self.parent)
+
+    def changes_from(self, other: str | None) -> dict[str, Message]:
+        """The same from the parent or the rival. Nothing is written for any other model."""
+        if other != self.parent and (other is None or other != self.rival):
+            return {}
+        texts = "changed" if other == self.parent else "against"
+        said = {aspect: self.says(f"{texts}.{aspect}") for aspect in ASPECTS}
         return {aspect: message for aspect, message in said.items() if message.key in CORE}
 
     @property
@@ -78,6 +89,10 @@ def _model(name: str, row: dict[str, Any]) -> Model:
         experiments=tuple(row["experiments"]),
         code=tuple(row["code"]),
         architecture=row.get("architecture"),
+        architecture_settings=row.get("architecture_settings", {}),
+        rival=row.get("rival"),
+        batch=row.get("batch"),
+        steps=row.get("steps"),
     )
 
 

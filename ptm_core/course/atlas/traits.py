@@ -46,6 +46,8 @@ def _flag(on: object) -> Message:
 
 def _data(model: Model, run: Settings) -> Iterator[Trait]:
     yield "data", "corpus", model.says("corpus")
+    for key, count in (("batch", model.batch), ("steps", model.steps)):
+        yield "data", key, _value("count", count=count) if count else None
     yield "data", "tokenizer", choice_title("tokenizer", run.tokenizer)
     layout = "segment-pair" if run.pair != "none" and run.format == "passage" else run.format
     single = layout == "passage" and run.objective not in _OWN_PAIRS
@@ -97,7 +99,7 @@ def _traits(name: str) -> tuple[Trait, ...]:
 
 
 def compare(first: str, second: str) -> list[Comparison]:
-    """Every trait that applies to both. The published corpus is the one not read from a recipe."""
+    """Every trait that applies to both. Corpus, batch and steps are the papers', not a recipe's."""
     rows = []
     for (aspect, key, a), (_, _, b) in zip(_traits(first), _traits(second), strict=True):
         if a is not None and b is not None:
