@@ -76,10 +76,11 @@ def _panel(transfers: Sequence[Transfer], key: str) -> None:
     transfers = [each for each in transfers if not each.refused] or transfers
     models = t("predict.models.comma").join(each.model for each in transfers)
     total = sum(each.total or 0 for each in transfers)
+    sized = "" if all(each.total for each in transfers) else "_unsized"
     if any(each.downloading for each in transfers):
         done = sum(each.done for each in transfers)
         sizes = {"done": _megabytes(done), "total": _megabytes(total)}
-        draw.caption(t("predict.models.fetching", models=models, **sizes))
+        draw.caption(t(f"predict.models.fetching{sized}", models=models, **sizes))
         st.progress(min(done / (total or 1), 1.0))
     elif any(each.busy for each in transfers):
         draw.note(t("predict.models.asking", models=models))
@@ -90,7 +91,7 @@ def _panel(transfers: Sequence[Transfer], key: str) -> None:
                 label = t("predict.models.retry")
                 draw.note(t("predict.models.failed", fault=fault.message), "warning")
             else:
-                label = t("predict.models.download", size=_megabytes(total))
+                label = t(f"predict.models.download{sized}", size=_megabytes(total))
                 draw.note(t("predict.models.needed", models=models))
             if st.button(label, key=key, type="primary", icon=":material/download:"):
                 for each in transfers:

@@ -80,11 +80,12 @@ def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
 
 
 def test_nothing_else_writes_a_file():
-    writes = re.compile(r"""\.write_(text|bytes)\(|open\([^)]*["'][wax]b?["']|torch\.save\(""")
+    writes = re.compile(r"""\.write_(text|bytes)\(|open\([^)]*["'][wax][b+]*["']|torch\.save\(""")
     writers = {
         file.relative_to(ROOT).as_posix()
         for package in ("ptm_core", "app", "pages", "scripts")
         for file in (ROOT / package).rglob("*.py")
         if writes.search(file.read_text(encoding="utf-8"))
     }
-    assert writers - {"ptm_core/text/hub.py"} == {"ptm_core/saving.py"}
+    # A download's draft, which huggingface_hub moves into place when it is whole.
+    assert writers - {"ptm_core/text/hub_process.py"} == {"ptm_core/saving.py"}

@@ -62,7 +62,8 @@ def download_bar(name: str) -> Iterator[Callable[[int, int], None]]:
 
     def advance(done: int, total: int) -> None:
         bar.start()
-        bar.update(task, completed=done, total=total)
+        bar.update(task, completed=done, total=total or None)
+        bar.live.transient = not total  # a download that never began leaves no line
 
     try:
         yield advance

@@ -69,7 +69,7 @@ def _first_that_exists(model: str, act: Callable[[hub.Files], T]) -> T:
 
 
 def download_size(model: str) -> int:
-    """Bytes still to fetch. Answers within five seconds, or raises `HubError`."""
+    """Bytes still to fetch. Raises `HubError` rather than wait for a slow hub."""
     return 0 if folder_of(model) else _first_that_exists(model, hub.size)
 
 

@@ -71,11 +71,12 @@ def _cache() -> Finding:
 
 def _network() -> Finding:
     try:
-        hub.size(hub.Files(BERT, ("README.md",)), retry=True)
+        hub.size(hub.Files(BERT, ("README.md",)), hurry=False)
     except hub.HubError as error:
-        if error.reason != "missing":
-            key = "offline" if error.reason == "offline" else "unreachable"
+        if (key := error.reason) in ("offline", "unreachable"):
             return Finding("hub", "missing", _said(key), _said(f"{key}_remedy"))
+        if key != "missing":
+            return Finding("hub", "missing", error.message)
     return Finding("hub", "ready", _said("reachable"))
 
 

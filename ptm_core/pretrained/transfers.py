@@ -13,7 +13,7 @@ class Transfer:
 
     def __init__(self, model: str) -> None:
         self.model = model
-        self.total: int | None = None  # bytes, once the hub has said
+        self.total: int | None = None  # bytes, once the hub was asked; 0 if it did not say
         self.done = 0
         self.downloading = False
         self.fault: LabError | None = None
@@ -26,13 +26,13 @@ class Transfer:
 
     @property
     def refused(self) -> bool:
-        """The hub answered, and does not have the model."""
-        return isinstance(self.fault, HubError) and self.fault.reason == "missing"
+        """The hub answered, and does not offer the model."""
+        return isinstance(self.fault, HubError) and self.fault.reason in ("missing", "gated")
 
     def measure(self) -> None:
         """Ask for the size, unless the hub has answered or failed already."""
         if self.total is None and self.fault is None:
-            self._begin(lambda: self._report(0, files.download_size(self.model)), False)
+            self._begin(self._preview, False)
 
     def download(self) -> None:
         """Start, or take up again after a failure."""
@@ -42,8 +42,17 @@ class Transfer:
         if self._thread:
             self._thread.join(seconds)
 
+    def _preview(self) -> None:
+        """A hub that is too slow for the preview may still send the model."""
+        try:
+            self.total = files.download_size(self.model)
+        except HubError as error:
+            if error.reason not in ("slow", "busy"):
+                raise
+            self.total = 0
+
     def _report(self, done: int, total: int) -> None:
-        self.done, self.total = done, total
+        self.done, self.total = done, total or self.total
 
     def _begin(self, work: Callable[[], object], downloading: bool) -> None:
         def run() -> None:

@@ -33,7 +33,7 @@ def command(
     faults: list[HubError] = []
     for model in models:
         folder, fault = files.folder_of(model), None
-        if faults and faults[-1].reason in ("offline", "unreachable") and not folder:
+        if faults and faults[-1].reason in ("offline", "unreachable", "proxy") and not folder:
             fault = faults[-1]  # do not wait for the same silence again
         elif not folder:
             try:
