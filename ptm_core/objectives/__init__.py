@@ -7,7 +7,7 @@ A scheme is composed of a packer (`packing`, `pairs`), a selector (`selectors`) 
 from ptm_core.objectives.drawing import corrupt
 from ptm_core.objectives.example import NOWHERE, Action, Example, Stream, Targets
 from ptm_core.objectives.registry import SCHEMES, make_scheme
-from ptm_core.objectives.scheme import Draw, Joint, Sampler, Scheme, SentenceTask, TokenTask
+from ptm_core.objectives.scheme import Draw, Head, Joint, Sampler, Scheme, SentenceTask, TokenTask
 
 __all__ = [
     "NOWHERE",
@@ -15,6 +15,7 @@ __all__ = [
     "Action",
     "Draw",
     "Example",
+    "Head",
     "Joint",
     "Sampler",
     "Scheme",

@@ -18,6 +18,7 @@ from ptm_core.text.document import Passage
 class Gpt(Scheme):
     """GPT (section 3.1): every position predicts the next token. Backward is ELMo's other half."""
 
+    kind = "causal"
     selects = False
     direction: str = setting("forward", choices=("forward", "backward"))
 
@@ -43,6 +44,7 @@ class XLNet(TokenTask):
     The input and its positions stay as they are. Only the two streams' masks carry the order.
     """
 
+    kind = "permutation"
     rate: float = setting(1 / 6, 0, 1, step=0.01)
     max_span: int = setting(5, 1, 10)
     order: str = setting("random", choices=("random", "left-to-right", "right-to-left"))

@@ -20,6 +20,8 @@ from ptm_core.text.document import Passage
 class Denoising(Scheme):
     """Noise the source; reconstruct everything."""
 
+    kind = "seq2seq"
+
     @abstractmethod
     def noise(self, packed: Packed, draw: Draw) -> tuple[Stream, list[Span]]:
         """The encoder's input, and the positions of `packed` that it hides."""

@@ -1,5 +1,6 @@
 """Masked language modelling: BERT, and the descendants that change what is selected."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -10,7 +11,7 @@ from ptm_core.objectives import selectors
 from ptm_core.objectives.corrupters import MaskShares
 from ptm_core.objectives.example import Action, Example
 from ptm_core.objectives.packing import Packed, Span, ints, positions_in, runs
-from ptm_core.objectives.scheme import Draw, TokenTask
+from ptm_core.objectives.scheme import Draw, Head, TokenTask
 from ptm_core.settings import setting
 from ptm_core.text.document import Unit
 
@@ -19,6 +20,7 @@ from ptm_core.text.document import Unit
 class Bert(MaskShares, TokenTask):
     """BERT (section 3.1): select 15% of tokens, replace 80/10/10, and score all three kinds."""
 
+    kind = "cloze"
     unit: ClassVar[Unit] = "token"
     rate: float = setting(0.15, 0, 1, step=0.05)
 
@@ -77,6 +79,10 @@ class SpanBert(WholeWord):
     geometric_p: float = setting(0.2, 0.05, 1, step=0.05)
     max_span: int = setting(10, 1, 20)
     boundary: bool = setting(True)
+
+    @property
+    def heads(self) -> Mapping[str, Head]:
+        return {**super().heads, "sbo": Head("boundary")} if self.boundary else super().heads
 
     def weights(self) -> list[float]:
         """Cut off at `max_span` and renormalised, not clamped: the default mean is 3.8 words."""

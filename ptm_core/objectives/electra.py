@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -12,11 +13,21 @@ from ptm_core.objectives.cloze import Bert
 from ptm_core.objectives.corrupters import overwrite
 from ptm_core.objectives.example import Action, Example, Targets
 from ptm_core.objectives.packing import Packed, Span
-from ptm_core.objectives.scheme import Draw, TokenTask
+from ptm_core.objectives.scheme import Draw, Head, TokenTask
 from ptm_core.settings import setting
 from ptm_core.text.tokenizer import Ints
 
 CLASSES = ("original", "replaced")
+
+
+def replace_tokens(original: Any, positions: Any, samples: Any) -> tuple[Any, Any]:
+    """The discriminator's input, and its labels: 1 for "replaced". Takes arrays or tensors.
+
+    A sample that equals the original token is labelled "original", since nothing tells them apart.
+    """
+    corrupted = original + 0  # a copy, in numpy and in torch
+    corrupted[positions] = samples
+    return corrupted, (corrupted != original) * 1
 
 
 @dataclass(frozen=True)
@@ -41,28 +52,25 @@ class UnigramSampler:
 
 @dataclass(frozen=True)
 class Electra(TokenTask):
-    """ELECTRA (section 2): mask, let a generator sample, then label every token.
+    """ELECTRA (section 2): mask, let a generator sample, then label every token."""
 
-    A sample that equals the original token is labelled "original".
-    """
-
+    kind = "replaced"
     rate: float = setting(0.15, 0, 1, step=0.05)
     mask_share: float = setting(0.85, 0, 1, step=0.05)
 
     @property
-    def classes(self) -> Mapping[str, tuple[str, ...]]:
-        return {"rtd": CLASSES}
+    def heads(self) -> Mapping[str, Head]:
+        return {"rtd": Head("detection", CLASSES)}
 
-    @property
-    def generator_scheme(self) -> GeneratorMasking:
+    def before_sampling(self) -> GeneratorMasking:
         return GeneratorMasking(rate=self.rate, mask_share=self.mask_share, random_share=0.0)
 
     def corrupt(self, packed: Packed, draw: Draw) -> Example:
-        masked = self.generator_scheme.corrupt(packed, draw)
+        masked = self.before_sampling().corrupt(packed, draw)
         sampler = draw.sampler or UnigramSampler()
-        samples = sampler.sample(masked, draw.rng)
-        stream = overwrite(packed.stream, masked.targets[0].positions, samples, Action.SAMPLED)
-        replaced = (stream.ids != stream.clean).astype(np.int64)
+        at = masked.targets[0].positions
+        ids, replaced = replace_tokens(packed.stream.ids, at, sampler.sample(masked, draw.rng))
+        stream = overwrite(packed.stream, at, ids[at], Action.SAMPLED)
         targets = Targets("rtd", np.arange(len(stream)), replaced, stream.origins, CLASSES)
         example = packed.noted(sampler.label).example(targets, stream=stream)
         return replace(example, generator=masked, spans=masked.spans)

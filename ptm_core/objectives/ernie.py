@@ -14,7 +14,7 @@ from ptm_core.objectives.cloze import Bert
 from ptm_core.objectives.example import Example, Targets
 from ptm_core.objectives.markers import RELATIONS, marked_pairs
 from ptm_core.objectives.packing import Packed, ints
-from ptm_core.objectives.scheme import Draw, Need, SentenceTask, TokenTask
+from ptm_core.objectives.scheme import Draw, Head, Need, SentenceTask, TokenTask
 from ptm_core.settings import setting
 from ptm_core.text.document import Passage
 
@@ -30,8 +30,8 @@ class LabelledTask(SentenceTask):
     labels: ClassVar[tuple[str, ...]]
 
     @property
-    def classes(self) -> Mapping[str, tuple[str, ...]]:
-        return {self.head: self.labels}
+    def heads(self) -> Mapping[str, Head]:
+        return {self.head: Head("sequence", self.labels)}
 
     def labelled(self, packed: Packed, label: str) -> Packed:
         return packed.labelled(self.head, self.classes[self.head], label)
@@ -68,7 +68,12 @@ class Dialogue(LabelledTask):
 class DialogueLm(Dialogue, Bert):
     """ERNIE 1.0 (section 4.2): masked tokens in both roles, and "is this dialogue real?"."""
 
+    kind = "tasks"
     selects = True
+
+    @property
+    def heads(self) -> Mapping[str, Head]:
+        return {**super().heads, "mlm": Head("token")}
 
     def build(self, passage: Passage, draw: Draw) -> Example:
         return self.corrupt(self.pack(passage, draw), draw)
@@ -83,11 +88,12 @@ def _yes_or_no(packed: Packed, head: str, answers: list[bool]) -> Targets:
 class Capitalisation(TokenTask):
     """Was this token's word capitalised? The input is meant to be in lower case."""
 
+    kind = "tasks"
     selects = False
 
     @property
-    def classes(self) -> Mapping[str, tuple[str, ...]]:
-        return {"ernie2-caps": YES_NO}
+    def heads(self) -> Mapping[str, Head]:
+        return {"ernie2-caps": Head("tagging", YES_NO)}
 
     def corrupt(self, packed: Packed, draw: Draw) -> Example:
         words = map(packed.passage, packed.units("word"))
@@ -101,7 +107,11 @@ class Capitalisation(TokenTask):
 class TokenDocument(LabelledTask):
     """The model reads one sentence. Does each token occur elsewhere in the document?"""
 
-    head, labels = "ernie2-token-doc", YES_NO
+    head = "ernie2-token-doc"
+
+    @property
+    def heads(self) -> Mapping[str, Head]:
+        return {self.head: Head("tagging", YES_NO)}
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         document = passage.document
@@ -129,9 +139,9 @@ class Reordering(LabelledTask):
         return self.pieces
 
     @property
-    def classes(self) -> Mapping[str, tuple[str, ...]]:
+    def heads(self) -> Mapping[str, Head]:
         orders = (p for count in range(1, self.pieces + 1) for p in permutations(range(count)))
-        return {self.head: tuple(map(_order_name, orders))}
+        return {self.head: Head("sequence", tuple(map(_order_name, orders)))}
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         rng, room = draw.rng, choose.room_for(self.pieces, draw)

@@ -35,6 +35,7 @@ class MacBert(Shares, TokenTask):
     selects among all, or the model would never learn to predict the others.
     """
 
+    kind = "cloze"
     main_share = "similar_share"
     similar_share: float = setting(0.8, 0, 1, step=0.05)
     rate: float = setting(0.15, 0, 1, step=0.05)

@@ -25,6 +25,7 @@ class Mass(MaskShares, Scheme):
     fragment in the authors' code, and a mask in the paper.
     """
 
+    kind = "seq2seq"
     rate: float = setting(0.5, 0, 1, step=0.05)
     k: int = setting(0, 0, 100_000)  # 0: from the rate
     first_input: str = setting("previous", choices=("previous", "mask"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ptm_core.messages import Message
 from ptm_core.objectives import sentences as choose
 from ptm_core.objectives.packing import Packed, pack
-from ptm_core.objectives.scheme import Draw, Need, SentenceTask
+from ptm_core.objectives.scheme import Draw, Head, Need, SentenceTask
 from ptm_core.settings import setting
 from ptm_core.text.document import Passage
 
@@ -45,8 +45,8 @@ class Nsp(PairTask):
         return "other"
 
     @property
-    def classes(self) -> Mapping[str, tuple[str, ...]]:
-        return {"nsp": NSP}
+    def heads(self) -> Mapping[str, Head]:
+        return {"nsp": Head("sequence", NSP)}
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         document, sentences = passage.document, passage.split("sentence")
@@ -67,8 +67,8 @@ class Sop(PairTask):
     """ALBERT (section 3.1): the same two segments, swapped half the time."""
 
     @property
-    def classes(self) -> Mapping[str, tuple[str, ...]]:
-        return {"sop": SOP}
+    def heads(self) -> Mapping[str, Head]:
+        return {"sop": Head("sequence", SOP)}
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         halves = self.halves(choose.two_or_more(passage), draw)
@@ -89,8 +89,12 @@ class InputFormat(SentenceTask):
         return None if self.format == "doc-sentences" else "other"
 
     @property
-    def classes(self) -> Mapping[str, tuple[str, ...]]:
-        return {"nsp": NSP} if self.format in PAIR_FORMATS else {}
+    def heads(self) -> Mapping[str, Head]:
+        return Nsp().heads if self.format in PAIR_FORMATS else {}
+
+    @property
+    def picks_sentences(self) -> bool:
+        return self.format in PAIR_FORMATS
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         if self.format in PAIR_FORMATS:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, Protocol
 
 import numpy as np
@@ -23,6 +23,31 @@ search: the passage is three lines: a query, the title clicked, a title shown bu
     unrelated titles are the second lines of `Draw.others`.
 markers: some sentence after the first opens with a discourse marker, such as "However".
 """
+
+
+Kind = Literal["cloze", "replaced", "causal", "permutation", "unilm", "seq2seq", "tasks"]
+"""Decides which networks a scheme can train. `tasks` label sentences or words."""
+TOKEN_HEAD = {
+    "cloze": "mlm",
+    "unilm": "mlm",
+    "causal": "lm",
+    "permutation": "plm",
+    "seq2seq": "seq2seq",
+}
+
+
+@dataclass(frozen=True)
+class Head:
+    """What a prediction is made from, and what is predicted.
+
+    token: the vocabulary, from the state at the target. backward: from a right-to-left LSTM's.
+    boundary: the vocabulary, from the states on both sides of a span (SpanBERT).
+    sequence: one of `classes`, from the pooled [CLS]. tagging: from the state at the target.
+    detection: original or replaced, from the state at the target (ELECTRA).
+    """
+
+    type: Literal["token", "backward", "boundary", "sequence", "tagging", "detection"]
+    classes: tuple[str, ...] = ()
 
 
 class Sampler(Protocol):
@@ -51,6 +76,8 @@ class Draw:
 class Scheme(Configurable, ABC):
     """A pretraining objective. Its captions are `schemes.<name>.*` in the message catalogue."""
 
+    kind: ClassVar[Kind | None] = None
+    """Every scheme that is trained must say which it is."""
     selects: ClassVar[bool] = True
     """Whether it selects tokens, and so honours `Draw.chosen`."""
 
@@ -64,9 +91,23 @@ class Scheme(Configurable, ABC):
         return 1
 
     @property
+    def picks_sentences(self) -> bool:
+        """Whether it takes some sentences of a passage, and so needs several to pick from."""
+        return False
+
+    @property
+    def heads(self) -> Mapping[str, Head]:
+        """Each head that its examples have targets for. By default, its kind's token head."""
+        return {TOKEN_HEAD[self.kind]: Head("token")} if self.kind in TOKEN_HEAD else {}
+
+    @property
     def classes(self) -> Mapping[str, tuple[str, ...]]:
         """The labels of each head that predicts a class rather than a token."""
-        return {}
+        return {name: head.classes for name, head in self.heads.items() if head.classes}
+
+    def before_sampling(self) -> "Scheme":
+        """The part that needs no generator. In training, ELECTRA's loss does the rest."""
+        return self
 
     @abstractmethod
     def build(self, passage: Passage, draw: Draw) -> Example:
@@ -80,6 +121,9 @@ class TokenTask(Scheme):
     @abstractmethod
     def corrupt(self, packed: Packed, draw: Draw) -> Example: ...
 
+    def before_sampling(self) -> "TokenTask":
+        return self
+
     def build(self, passage: Passage, draw: Draw) -> Example:
         return self.corrupt(pack([passage], passage.document), draw)
 
@@ -88,11 +132,16 @@ class TokenTask(Scheme):
 class SentenceTask(Scheme):
     """A scheme that arranges whole sentences and, as a rule, labels the arrangement."""
 
+    kind = "tasks"
     selects = False
 
     @property
     def segments(self) -> int:
         return 2
+
+    @property
+    def picks_sentences(self) -> bool:
+        return True
 
     @abstractmethod
     def pack(self, passage: Passage, draw: Draw) -> Packed: ...
@@ -105,6 +154,7 @@ class SentenceTask(Scheme):
 class Joint(Scheme):
     """A sentence task and a token task on one input: BERT is ``Joint(Nsp(), Bert())``."""
 
+    kind = "tasks"
     sentences: SentenceTask
     tokens: TokenTask
 
@@ -117,8 +167,15 @@ class Joint(Scheme):
         return self.sentences.segments
 
     @property
-    def classes(self) -> Mapping[str, tuple[str, ...]]:
-        return {**self.sentences.classes, **self.tokens.classes}
+    def picks_sentences(self) -> bool:
+        return self.sentences.picks_sentences
+
+    @property
+    def heads(self) -> Mapping[str, Head]:
+        return {**self.sentences.heads, **self.tokens.heads}
+
+    def before_sampling(self) -> "Joint":
+        return replace(self, tokens=self.tokens.before_sampling())
 
     def build(self, passage: Passage, draw: Draw) -> Example:
         return self.tokens.corrupt(self.sentences.pack(passage, draw), draw)

@@ -28,6 +28,8 @@ def _example(packed: Packed, source: Stream, target: Stream, spans: list[Span]) 
 class TextToText(Scheme):
     """Select some tokens, then write a source and a target from them."""
 
+    kind = "seq2seq"
+
     @abstractmethod
     def select(self, packed: Packed, rng: Generator) -> list[Span]: ...
 
@@ -138,6 +140,7 @@ class T5Prefix(TextToText):
 class T5Deshuffle(Scheme):
     """Deshuffling: every token in a random order; the target is the text."""
 
+    kind = "seq2seq"
     selects = False
 
     def build(self, passage: Passage, draw: Draw) -> Example:

@@ -13,8 +13,8 @@ from ptm_core.objectives import sentences as choose
 from ptm_core.objectives.cloze import Bert
 from ptm_core.objectives.example import Example
 from ptm_core.objectives.packing import Packed, Span, pack
-from ptm_core.objectives.pairs import NSP, Nsp
-from ptm_core.objectives.scheme import Draw, Need
+from ptm_core.objectives.pairs import Nsp
+from ptm_core.objectives.scheme import Draw, Head, Need
 from ptm_core.settings import setting
 from ptm_core.text.document import Passage
 
@@ -30,6 +30,7 @@ class UniLM(Bert):
     3 right to left, 4 and 5 source and target.
     """
 
+    kind = "unilm"
     mode: str = setting("mix", choices=("mix", *MIX))
 
     @property
@@ -41,8 +42,13 @@ class UniLM(Bert):
         return 6
 
     @property
-    def classes(self) -> Mapping[str, tuple[str, ...]]:
-        return {"nsp": NSP} if self.mode in ("mix", "bidirectional") else {}
+    def heads(self) -> Mapping[str, Head]:
+        pairs = self.mode in ("mix", "bidirectional")
+        return {**super().heads, **Nsp().heads} if pairs else super().heads
+
+    @property
+    def picks_sentences(self) -> bool:
+        return True
 
     def select(self, packed: Packed, rng: Generator) -> list[Span]:
         units = packed.units("token")

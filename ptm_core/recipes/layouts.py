@@ -1,12 +1,13 @@
 """Schemes that only recipes need. Each arranges or mixes those of `ptm_core.objectives`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ptm_core.masks import Bidirectional
-from ptm_core.objectives import Draw, Example, Scheme, SentenceTask, Targets
+from ptm_core.objectives import Draw, Example, Head, Scheme, SentenceTask, Targets
 from ptm_core.objectives.autoregressive import Gpt
 from ptm_core.objectives.cloze import Bert, ErnieEntity, ErniePhrase, WholeWord
 from ptm_core.objectives.packing import Packed, pack
@@ -17,6 +18,10 @@ from ptm_core.text.document import Passage
 @dataclass(frozen=True)
 class BothDirections(Gpt):
     """ELMo (section 3.1): one LSTM predicts the next token, and another the one before."""
+
+    @property
+    def heads(self) -> Mapping[str, Head]:
+        return {**super().heads, "lm-backward": Head("backward")}
 
     def build(self, passage: Passage, draw: Draw) -> Example:
         example = super().build(passage, draw)
@@ -39,8 +44,13 @@ class Leaking(Gpt):
 class OneStack(Scheme):
     """T5 (section 3.2): source and target in one stack, under a prefix or a causal mask."""
 
+    kind = "seq2seq"
     scheme: Scheme
     mask: str
+
+    @property
+    def heads(self) -> Mapping[str, Head]:
+        return {"lm": Head("token")}
 
     def build(self, passage: Passage, draw: Draw) -> Example:
         return one_stack(self.scheme.build(passage, draw), self.mask)
@@ -49,6 +59,10 @@ class OneStack(Scheme):
 @dataclass(frozen=True)
 class Halves(SentenceTask):
     """XLNet's two segments (section 2.5), both from the passage, so that memory stays in order."""
+
+    @property
+    def picks_sentences(self) -> bool:
+        return False
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         cuts = np.flatnonzero(passage.starts("sentence")[1:]) + 1

@@ -1,36 +1,20 @@
 """Which objectives go on which networks, and why the others cannot."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, get_args
 
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
 from ptm_core.nn import Architecture
-from ptm_core.objectives import SCHEMES, SentenceTask
-from ptm_core.objectives.autoregressive import Gpt, XLNet
-from ptm_core.objectives.cloze import Bert
-from ptm_core.objectives.electra import Electra
-from ptm_core.objectives.ernie import Capitalisation
-from ptm_core.objectives.macbert import MacBert
+from ptm_core.objectives import SCHEMES
 from ptm_core.objectives.pairs import PAIR_FORMATS
-from ptm_core.objectives.unilm import UniLM
+from ptm_core.objectives.scheme import Kind
 from ptm_core.settings import Value
 
 if TYPE_CHECKING:
     from ptm_core.recipes.settings import Settings
 
-Kind = Literal["cloze", "replaced", "causal", "permutation", "unilm", "seq2seq", "tasks"]
-"""`tasks` is a task that labels sentences or words, or a curriculum of several."""
 Values = Mapping[str, Value]
-
-_KINDS: tuple[tuple[type | tuple[type, ...], Kind], ...] = (
-    ((SentenceTask, Capitalisation, type(None)), "tasks"),
-    (UniLM, "unilm"),
-    ((Bert, MacBert), "cloze"),
-    (Electra, "replaced"),
-    (Gpt, "causal"),
-    (XLNet, "permutation"),
-)
 
 FORMS_OF: dict[Kind, tuple[str, ...]] = {
     "causal": ("decoder", "lstm"),
@@ -45,8 +29,12 @@ SOMETIMES_READ = ("stride", "summary", "distance")
 
 
 def kind_of(objective: object) -> Kind:
-    scheme = SCHEMES.get(str(objective))
-    return next((kind for types, kind in _KINDS if isinstance(scheme, types)), "seq2seq")
+    """The kind that the scheme declares. ERNIE's curricula of several schemes are `tasks`."""
+    kind = SCHEMES[str(objective)].kind if objective in SCHEMES else "tasks"
+    if kind is None:
+        kinds = ", ".join(get_args(Kind))
+        raise LabError("recipes.refused.no_kind", objective=objective, kinds=kinds)
+    return kind
 
 
 def _is(values: Values, *kinds: Kind) -> bool:

@@ -1,7 +1,7 @@
 """Everything that a run depends on, besides its corpus. One flat set of keys reaches all of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from ptm_core.messages import CORE, Message
 from ptm_core.nn import FAMILIES, Architecture
 from ptm_core.objectives import SCHEMES, Scheme
 from ptm_core.objectives.pairs import FORMATS
+from ptm_core.objectives.scheme import Kind
 from ptm_core.recipes import curriculum, pairing
 from ptm_core.recipes.table import RECIPES, Recipe
 from ptm_core.settings import Configurable, Setting, Value, setting
@@ -51,7 +52,7 @@ class Settings(Configurable):
     corpus_share: float = setting(1.0, 0.001, 1, step=0.05)
 
     form: str = setting("encoder", choices=FORMS)
-    objective: str = setting("bert", choices=(*SCHEMES, *CURRICULA))
+    objective: str = setting("bert")  # its choices are in `settings`
     pair: str = setting("none", choices=("none", "nsp", "sop"))
     same_place: bool = setting(False)  # NSP's wrong segment is from as far into its own document
     format: str = setting("passage", choices=("passage", *FORMATS, "two-segments"))
@@ -75,6 +76,12 @@ class Settings(Configurable):
         pairing.check(self)
         curriculum.check(self)
 
+    @classmethod
+    def settings(cls) -> dict[str, Setting]:
+        """The objectives are listed when asked for, so one added to `SCHEMES` trains at once."""
+        known = super().settings()
+        return known | {"objective": replace(known["objective"], choices=(*SCHEMES, *CURRICULA))}
+
     @property
     def ends(self) -> tuple[int, ...]:
         """The step at which each leg of the run ends."""
@@ -92,7 +99,7 @@ class Settings(Configurable):
         return max(self.vocab, min(affordable, 8192)) if self.fit_vocab else self.vocab
 
     @property
-    def kind(self) -> pairing.Kind:
+    def kind(self) -> Kind:
         return pairing.kind_of(self.objective)
 
     def all_values(self) -> dict[str, Value]:

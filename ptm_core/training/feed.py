@@ -11,13 +11,9 @@ from numpy.random import Generator, default_rng
 from ptm_core.corpora import Unrelated
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
-from ptm_core.objectives import Action, Draw, Example, Joint, Sampler, Scheme, SentenceTask
+from ptm_core.objectives import Action, Draw, Example, Sampler
 from ptm_core.objectives.corrupters import overwrite
-from ptm_core.objectives.electra import Electra
-from ptm_core.objectives.pairs import InputFormat
-from ptm_core.objectives.unilm import UniLM
 from ptm_core.recipes import Lesson, Settings, architecture, lesson_at, lessons
-from ptm_core.recipes.layouts import Halves
 from ptm_core.text.document import Passage
 from ptm_core.text.tokenizer import Bools, Ints
 from ptm_core.training.prepared import Prepared
@@ -43,20 +39,6 @@ class Drawn:
 @lru_cache(maxsize=32)
 def _order(seed: int, epoch: int, count: int) -> Ints:
     return default_rng([seed, ORDER, epoch]).permutation(count)
-
-
-def _least_sentences(scheme: Scheme) -> int:
-    """Three for a scheme that chooses among sentences and trims them to fit; see `cut`."""
-    task = scheme.sentences if isinstance(scheme, Joint) else scheme
-    chooses = isinstance(task, SentenceTask | UniLM) and not isinstance(task, InputFormat | Halves)
-    return 3 if chooses else 1
-
-
-def generator_input(scheme: Scheme) -> Scheme:
-    """ELECTRA's examples stop at the masks; the loss lets the generator fill them."""
-    if isinstance(scheme, Joint) and isinstance(scheme.tokens, Electra):
-        return replace(scheme, tokens=scheme.tokens.generator_scheme)
-    return scheme.generator_scheme if isinstance(scheme, Electra) else scheme
 
 
 def known_targets(example: Example) -> Example:
@@ -88,7 +70,7 @@ class Reader:
         sampler: Sampler | None = None,
     ) -> None:
         self.settings, self.lesson, self.sampler = settings, lesson, sampler
-        self.scheme = lesson.scheme if sampler else generator_input(lesson.scheme)
+        self.scheme = lesson.scheme if sampler else lesson.scheme.before_sampling()
         # Every run is judged on the same held-out examples, whatever its seed and its copies.
         self.seed, self.copies = (0, 0) if held_out else (settings.seed, settings.copies)
         self.longest = architecture(settings, prepared.tokenizer.size).length
@@ -96,7 +78,7 @@ class Reader:
         count = math.ceil(len(shelf.documents) * (1 if held_out else settings.corpus_share))
         self.documents, self.related = shelf.documents[:count], shelf.related
         room = settings.length - (3 if settings.format == "two-segments" else 2)
-        sentences = 0 if settings.network.memory else _least_sentences(self.scheme)
+        sentences = 0 if settings.network.memory else 3 if self.scheme.picks_sentences else 1
         if self.scheme.needs in ("dialogue", "search"):
             room = 2**30  # read whole: the scheme trims the lines that it takes
         full = settings.format == "full-sentences"
@@ -194,7 +176,7 @@ def find_left_out(settings: Settings, prepared: Prepared) -> tuple[str, ...]:
     while waiting := [each for each in lessons(settings, left_out) if each not in checked]:
         lesson = waiting[0]
         checked.add(lesson)
-        alone = not isinstance(lesson.scheme, UniLM)  # whose other modes need no pair
+        alone = lesson.scheme.kind != "unilm"  # whose other modes need no pair
         reason = Reader(settings, prepared, lesson).lacks(varied=alone)
         reason = reason or Reader(settings, prepared, lesson, held_out=True).lacks(varied=False)
         if reason and lesson.optional:

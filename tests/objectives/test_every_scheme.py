@@ -24,6 +24,15 @@ NEEDS_MORE = ("objectives.two_sentences", "objectives.two_tokens", "objectives.o
 every_scheme = pytest.mark.parametrize("name", SCHEMES)
 
 
+@every_scheme
+def test_a_scheme_declares_its_kind_and_exactly_the_heads_that_it_scores(name):
+    scheme = SCHEMES[name]
+    examples = (corrupt(name, TEXTS[0], seed=seed) for seed in range(12))
+    scored = {targets.head: targets.classes for each in examples for targets in each.targets}
+    assert scheme.kind is not None
+    assert {name: head.classes for name, head in scheme.heads.items()} == scored
+
+
 def restore(example):
     """The text, rebuilt from nothing but the input and the targets."""
     specials = example.document.tokenizer.specials

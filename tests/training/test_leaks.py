@@ -10,7 +10,6 @@ from ptm_core.objectives import Action, Draw
 from ptm_core.recipes import RECIPES, lessons
 from ptm_core.training import advance, restore, training_examples
 from ptm_core.training.batches import collate
-from ptm_core.training.feed import generator_input
 from ptm_core.training.losses import TOKEN_HEADS, Context, replaced_by
 
 VARIANTS = [
@@ -35,7 +34,7 @@ def with_token(example, index):
 
 def movement(model, document, others):
     """How far the logits move when a hidden token changes in the text itself, and a shown one."""
-    scheme, hidden, shown = generator_input(lessons(model.settings)[0].scheme), [], []
+    scheme, hidden, shown = lessons(model.settings)[0].scheme.before_sampling(), [], []
 
     def build(text, seed):
         draw = Draw(np.random.default_rng(seed), others, limit=model.settings.length)
