@@ -11,6 +11,7 @@ from ptm_core.pretrained.tiny import RunJudge, judges_of
 from ptm_core.recipes import Settings, choice_title, setting_title
 from ptm_core.settings import Value
 from ptm_core.training import Source, State
+from ptm_core.training.prepared import tokenizer_of
 from ptm_core.training.race import entrant_title
 from ptm_core.training.scheduling import Job
 
@@ -88,12 +89,19 @@ def text_key(corpus: Source) -> str:
     return corpus.name if corpus.builtin else corpus.digest
 
 
+def vocabulary_size(state: State) -> int | None:
+    """How many tokens the run learned from its text. None until it has."""
+    return tokenizer_of(state.tokenizer).size if state.tokenizer else None
+
+
 def described(settings: Settings, keys: Iterable[str]) -> dict[str, str]:
     """Those of `keys` that apply, from label to value."""
     known, values = settings.controls(), settings.all_values()
+    if settings.fit_vocab:  # on the page, the size's control stands for this switch too
+        values["vocab"] = t("train.vocabulary.automatic")
     return {
         say(setting_title(key)): shown(key, values[key], known[key].choices)
-        for key in keys
+        for key in ("vocab" if key == "fit_vocab" else key for key in keys)
         if key in known
     }
 

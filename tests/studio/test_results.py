@@ -2,10 +2,12 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from app import axes, runs
 from app.views.train.material import built_in
+from ptm_core.training import restore
 from tests.pages import captions, checked, figures, notes, widget
 from tests.studio.test_page import SMALL, go, own, press, rest, stories, upload
 
@@ -46,6 +48,37 @@ def test_another_paste_is_another_text(open_page):
     assert "controls" not in made_with(press(checked(app.run()), "train"))
     widget(app, "text_area", "paste").set_value("\n\n".join(stories(30)))
     assert "now say Text: pasted.txt" in made_with(checked(app.run()))
+
+
+def test_the_vocabulary_control_shows_the_size_in_use(open_page, in_threads):
+    def control():
+        app.session_state["/train/group/task"] = True
+        return widget(checked(app.run()), "number_input", "vocab")
+
+    characters = np.random.default_rng(0).integers(0x4E00, 0x4E00 + 1500, (150, 5, 16))
+    documents = ("".join("".join(map(chr, s)) + "。" for s in each) for each in characters)
+    app = upload(open_page(f"/train?corpus=own&{SMALL}"), "zh.txt", "\n\n".join(documents).encode())
+    assert control().value is None
+    (run,) = own(in_threads, press(app, "train"))
+    size = restore(run.value).tokenizer.size
+    assert control().value == size > 1500
+    assert f"Tokens in the vocabulary: {size:,}" in made_with(app)
+    assert "controls" not in made_with(app) and not any("[UNK]" in note for note in notes(app))
+
+    control().set_value(1024)
+    assert control().value == 1024
+    assert "now say Vocabulary size: 1024. Press" in made_with(app)
+    press(app, "train")
+    assert "Tokens in the vocabulary: 1,024" in made_with(app)
+    assert any("are read as [UNK]" in note for note in notes(app))
+    guessed = [
+        token
+        for slot in own(in_threads, app)[-1].value.history.points[-1].guesses
+        for token, _ in slot
+    ]
+    assert guessed and "[UNK]" not in guessed
+    control().set_value(None)
+    assert control().value == size and "vocab" not in app.query_params
 
 
 def test_few_shot_results_name_the_step_that_they_were_measured_at(open_page):

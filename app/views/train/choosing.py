@@ -1,19 +1,20 @@
 """A run's settings from the address, and a control for each one that applies."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import streamlit as st
 
-from app import controls, jobs
+from app import controls, jobs, runs
 from app.address import Address
 from app.language import say, t
 from ptm_core.errors import LabError
 from ptm_core.nn import Architecture
 from ptm_core.recipes import RECIPES, Settings, choice_title, configure, setting_title
 from ptm_core.settings import Setting, Value
+from ptm_core.training import Source
 
-_HOSTS = ("threads", "device")
+_NOT_OFFERED = ("threads", "device", "fit_vocab")
+"""The host sets the first two. The vocabulary is fitted whenever no size is typed."""
 _TRAINING = ("seed", "batch", "lr", "warmup", "weight_decay", "evaluations", "corpus_share")
 _ICONS = {"task": "quiz", "network": "account_tree", "training": "tune"}
 _PASSES = 4
@@ -51,7 +52,7 @@ def _given(at: Address, settings: Settings) -> dict[str, Value]:
 
 
 def _offered(settings: Settings) -> dict[str, Setting]:
-    return {key: spec for key, spec in settings.controls().items() if key not in _HOSTS}
+    return {key: spec for key, spec in settings.controls().items() if key not in _NOT_OFFERED}
 
 
 def recipe_control(at: Address, settings: Settings) -> None:
@@ -64,18 +65,22 @@ def _resettable(settings: Settings) -> list[str]:
     return [key for key in settings.all_values() if key != "seed"]
 
 
-def settings_controls(at: Address, settings: Settings) -> None:
+def settings_controls(at: Address, settings: Settings, text: Source | None) -> None:
     """The number of steps, and the rest in three groups, each drawn only while it is open."""
     offered = _offered(settings)
     order = ["objective", "pair", "rate", *settings.scheme.settings(), *offered]
-    _draw(at, settings, ["steps"], 120)
+    _control(at, settings, "steps", 120)
     for group, icon in _ICONS.items():
         keys = [key for key in dict.fromkeys(order) if key in offered and _group(key) == group]
         label, key = t(f"train.groups.{group}"), at.key(f"group/{group}")
         panel = st.popover(label, icon=f":material/{icon}:", key=key, on_change="rerun")
         if panel.open:
             with panel, st.container(horizontal=True, vertical_alignment="bottom", width=520):
-                _draw(at, settings, keys, 240)
+                for name in keys:
+                    if name == "vocab":
+                        _vocabulary_control(at, settings, text, 240)
+                    else:
+                        _control(at, settings, name, 240)
     if any(key in at.public for key in _resettable(settings)):
         st.button(
             t("train.buttons.defaults"),
@@ -93,18 +98,48 @@ def _group(key: str) -> str:
     return "" if key == "steps" else "task"
 
 
-def _draw(at: Address, settings: Settings, keys: Iterable[str], width: int) -> None:
-    specs, values = settings.controls(), settings.all_values()
-    for key in keys:
-        spec, value, label = specs[key], values[key], say(setting_title(key))
-        if isinstance(value, bool):
-            controls.toggle(at, key, label, value)
-        elif not isinstance(value, str):
-            step = spec.step or (50 if key == "steps" else 1 if isinstance(value, int) else 0.001)
-            controls.number(at, key, label, value, spec.low, spec.high, step, width=width)
-        elif spec.choices:
-            titles = {choice: say(choice_title(key, choice)) for choice in spec.choices}
-            resets = [*settings.scheme.settings(), "form", "pair", "format"] * (key == "objective")
-            controls.choice(at, key, label, titles, value, width=width, resets=resets)
-        else:
-            controls.entry(at, key, label, value, width=width)
+def _control(at: Address, settings: Settings, key: str, width: int) -> None:
+    spec, value = settings.controls()[key], settings.all_values()[key]
+    label = say(setting_title(key))
+    if isinstance(value, bool):
+        controls.toggle(at, key, label, value)
+    elif not isinstance(value, str):
+        step = spec.step or (50 if key == "steps" else 1 if isinstance(value, int) else 0.001)
+        controls.number(at, key, label, value, spec.low, spec.high, step, width=width)
+    elif spec.choices:
+        titles = {choice: say(choice_title(key, choice)) for choice in spec.choices}
+        resets = [*settings.scheme.settings(), "form", "pair", "format"] * (key == "objective")
+        controls.choice(at, key, label, titles, value, width=width, resets=resets)
+    else:
+        controls.entry(at, key, label, value, width=width)
+
+
+def _vocabulary_control(at: Address, settings: Settings, text: Source | None, width: int) -> None:
+    """The size that was typed, or else the fitted one, which is unknown until a run has begun."""
+    spec = settings.controls()["vocab"]
+    size = _fitted_size(settings, text) if settings.fit_vocab else settings.vocab
+    st.number_input(
+        t("train.vocabulary.fitted") if settings.fit_vocab else say(setting_title("vocab")),
+        min(int(spec.low), size or int(spec.low)),
+        int(spec.high),
+        value=None,  # so that the box can be emptied
+        placeholder=t("train.vocabulary.not_yet"),
+        help=t("train.vocabulary.help"),
+        width=width,
+        **controls.bound(at, "vocab", size, lambda new: at.set(vocab=new)),
+    )
+
+
+def _fitted_size(settings: Settings, text: Source | None) -> int | None:
+    """As found by one of the visitor's runs that learned its vocabulary in the same way."""
+
+    def way(each: Settings) -> tuple[object, ...]:
+        return each.tokenizer, each.vocab, each.max_vocab, each.kind == "seq2seq"
+
+    for run in jobs.mine():
+        same = (
+            text and run.value.corpus.same_text(text) and way(run.value.settings) == way(settings)
+        )
+        if same and (size := runs.vocabulary_size(run.value)):
+            return size
+    return None

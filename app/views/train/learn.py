@@ -14,7 +14,7 @@ from app.views.train import board, choosing, material, parts, preview
 from ptm_core.errors import LabError
 from ptm_core.figures.runs import Glimpse, glimpse
 from ptm_core.recipes import RECIPES, Settings
-from ptm_core.training import Source, State, loss_title, start
+from ptm_core.training import Source, State, loss_title, source_of, start
 from ptm_core.training.scheduling import Job
 from ptm_core.training.scheduling.room import GLIMPSE
 
@@ -30,7 +30,8 @@ def view(at: Address) -> None:
     with top, controls.bar(at):
         choosing.recipe_control(at, chosen.settings)
         corpus = material.corpus_control(at)
-        choosing.settings_controls(at, chosen.settings)
+        source = material.own_source() if corpus == material.OWN else source_of(corpus)
+        choosing.settings_controls(at, chosen.settings, source)
     with st.container():
         text = material.material(at, corpus)
     state = None
@@ -147,7 +148,10 @@ def _panel(at: Address, run_id: str, overlaid: list[str], facts: tuple[Facts, Fa
         _transport(at, run)
     parts.refusal()
     with st.container(gap="xsmall"):
-        provenance.show(*facts, t("train.buttons.train"))
+        used, now = facts
+        if size := runs.vocabulary_size(state):
+            used = {**used, t("train.vocabulary.learned"): f"{size:,}"}
+        provenance.show(used, now, t("train.buttons.train"))
         parts.faults([run])
         draw.notes(state.notes)
     made = [job for job in reversed(_glimpses(run)) if job.value]
