@@ -1,6 +1,7 @@
 """A view's address: the typed parameters that determine everything it shows."""
 
-from collections.abc import Iterable, MutableMapping, Sequence
+import zlib
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeVar, cast
@@ -8,8 +9,9 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import streamlit as st
 
+from app.roundtrip import Query
 from ptm_core.errors import LabError
-from ptm_core.settings import Setting, Value
+from ptm_core.settings import Setting, Value, half_width
 
 Display = Literal["page", "presenter", "bare"]
 V = TypeVar("V", bound=Value)
@@ -20,6 +22,9 @@ _ORDER = (
     *("train", "experiments", "architecture", "models", "learn"),
 )
 PAGES = tuple(name for name in _ORDER if (PAGE_FILES / f"{name}.py").is_file())
+
+POSITIONS = ("chosen", "order", "prefix", "source")
+"""These count a text's tokens or words, and so mean nothing for another text."""
 
 _MOST_INTEGERS = 4096
 
@@ -46,6 +51,15 @@ def parse(address: str) -> tuple[str, dict[str, str]]:
 
 
 @dataclass
+class Memory:
+    """What has happened to an address since the user came to it."""
+
+    typed: set[str] = field(default_factory=set)  # parameters from outside that have yet to fit
+    dropped: dict[str, str] = field(default_factory=dict)  # values that the last change made unfit
+    subject: str | None = None  # marks the text that the positions count
+
+
+@dataclass
 class Address:
     """Parameters by their stable names. A value that cannot be read gives the default.
 
@@ -56,16 +70,26 @@ class Address:
     public: MutableMapping[str, str]
     private: MutableMapping[str, str]
     scope: str = ""  # tells an embedded view's widgets from those of its host
+    memory: Memory = field(default_factory=Memory)
     used: dict[str, str | None] = field(default_factory=dict)  # by this run: what Share keeps
     ignored: set[str] = field(default_factory=set)  # parameters with bad values
+    texts: dict[str, str] = field(default_factory=dict)  # what this run read of the user's writing
+    view: str = ""  # the open one
+    subject: str | None = None  # this run's: see `about`
+    remarks: list[str] = field(default_factory=list)  # by controls, not yet shown
     bars: int = 0  # of controls, drawn so far
     out_of_sight: bool = False  # widgets are being drawn in a closed popover
 
     @classmethod
     def of_page(cls, page: str) -> "Address":
         """The address in the browser."""
-        public = cast("MutableMapping[str, str]", st.query_params)
-        return cls(page, public, st.session_state.setdefault("written", {}))
+        public, arrived = Query.of_page(page)
+        if "memory" not in st.session_state:  # only a new session's address can have been typed
+            st.session_state["memory"] = Memory(set(public))
+        elif arrived:
+            st.session_state["memory"] = Memory()
+        private = st.session_state.setdefault("written", {})
+        return cls(page, public, private, memory=st.session_state["memory"])
 
     @classmethod
     def of_embedded(cls, address: str, key: str) -> "Address":
@@ -73,9 +97,10 @@ class Address:
         page, parameters = parse(address)
         slot = f"embedded/{key}"
         if slot not in st.session_state or st.session_state[slot][0] != address:
-            st.session_state[slot] = (address, {"display": "bare", **parameters}, {})
-        _, public, private = st.session_state[slot]
-        return cls(page, public, private, scope=key)
+            given = {"display": "bare", **parameters}
+            st.session_state[slot] = (address, given, {}, Memory(set(parameters)))
+        _, public, private, memory = st.session_state[slot]
+        return cls(page, public, private, scope=key, memory=memory)
 
     @property
     def embedded(self) -> bool:
@@ -96,11 +121,41 @@ class Address:
     def set(self, **values: object) -> None:
         """Change parameters; None removes one."""
         changes = {name: _written(value) for name, value in values.items() if value is not None}
-        for name in values.keys() - changes.keys():
-            if name in self.public:
-                del self.public[name]
-        if any(self.public.get(name) != value for name, value in changes.items()):
-            self.public.update(changes)
+        self.memory.typed -= values.keys()
+        if self.memory.subject and changes.keys() & POSITIONS:
+            changes["of"] = self.memory.subject
+        if self._write(dict.fromkeys(values) | changes):
+            self.memory.dropped.clear()
+
+    def _write(self, changes: Mapping[str, str | None]) -> bool:
+        """Returns whether anything changed."""
+        before = dict(self.public)
+        after = {name: value for name, value in {**before, **changes}.items() if value is not None}
+        if not any(name in after for name in POSITIONS):
+            after.pop("of", None)
+        if after == before:
+            return False
+        if isinstance(self.public, Query):
+            self.public.replace(after)
+        else:
+            self.public.clear()
+            self.public.update(after)
+        return True
+
+    def about(self, *units: str) -> None:
+        """Say that positions count `units` of the texts read so far. Another text's are dropped.
+
+        Positions carry a short mark of their text, as `of`. Those with no mark, as a person or
+        a link gives them, are about whichever text they meet first.
+        """
+        if self.subject is not None:
+            return
+        self.subject = f"{zlib.crc32(repr((*units, *self.texts.values())).encode()) >> 12:05x}"
+        if (self.public.get("of") or self.memory.subject) not in (None, self.subject):
+            self._write(dict.fromkeys(POSITIONS))
+        elif any(name in self.private and name not in self.public for name in self.texts):
+            self._write({"of": self.subject})  # a reload would bring another text
+        self.memory.subject = self.subject
 
     def text(self, name: str, default: str = "") -> str:
         """Something the user wrote: as a link gave it, else as the session kept it."""
@@ -108,10 +163,13 @@ class Address:
             self.private[name] = self.public[name]
         # Share keeps a default too, as the other language has a different one.
         written = self.used[name] = self.private.get(name, default)
+        if self.subject is None:
+            self.texts[name] = written
         return written
 
     def set_text(self, name: str, value: str | None) -> None:
         self.set(**{name: None})
+        self.memory.dropped.clear()
         if value is None:
             self.private.pop(name, None)
         else:
@@ -126,9 +184,21 @@ class Address:
             return setting.default
 
     def ignore(self, name: str) -> None:
-        """Note that a parameter's value was of no use. The page says so."""
+        """Note that a parameter's value is of no use.
+
+        One that was typed into the address stays there, and the page warns of it. Any other is
+        dropped, and its own control says so.
+        """
         self.ignored.add(name)
         self.used[name] = None
+        if name in self.public and name not in self.memory.typed:
+            self.memory.dropped[name] = self.public[name]
+            self._write({name: None})
+
+    def finish(self) -> list[str]:
+        """After the view has run. Returns the parameters whose typed values do not fit."""
+        self.memory.typed -= self.used.keys() - self.ignored
+        return sorted(self.ignored & self.memory.typed)
 
     def _typed(self, name: str, default: V, low: float = 0, high: float = 0) -> V:
         return cast("V", self.read(name, Setting(default, low, high)))
@@ -149,7 +219,7 @@ class Address:
 
     def integers(self, name: str) -> tuple[int, ...]:
         """Whole numbers from zero up, as in ``2,0,1``."""
-        parts = (self.get(name) or "").replace(",", " ").split()
+        parts = half_width(self.get(name) or "").replace(",", " ").split()
         if len(parts) <= _MOST_INTEGERS and all(p.isdecimal() and len(p) < 10 for p in parts):
             return tuple(map(int, parts))
         self.ignore(name)
@@ -160,7 +230,7 @@ class Address:
         given = self.get(name)
         if given is None:
             return list(default)
-        chosen = list(dict.fromkeys(filter(None, given.split(","))))
+        chosen = list(dict.fromkeys(filter(None, half_width(given).split(","))))
         if not frozenset(chosen) <= frozenset(options):
             self.ignore(name)
             return list(default)

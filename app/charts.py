@@ -19,6 +19,7 @@ _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star")
 _PATTERNS = ("", "/", ".", "x", "\\", "-", "+")
 _MOST_MARKERS = 12
+_PERCENT = ".6~%"  # as many decimals as a tick has, so that no two read the same
 
 
 def safe(text: object) -> str:
@@ -71,6 +72,10 @@ def _styled(at: Address, chart: Chart) -> go.Figure:
         "hoverlabel": {"font": {"size": size}},
     }
     _merge(layout, style | dict.fromkeys(sorted(axes), axis))
+    for name in axes:
+        if str(layout[name].get("tickformat")).endswith("%"):  # a share
+            layout[name]["tickformat"] = _PERCENT
+            layout[name].setdefault("rangemode", "nonnegative")
     return go.Figure(plain, _validate=False)
 
 
@@ -87,6 +92,15 @@ def show(at: Address, chart: Chart, rows: draw.Rows, name: str = "chart", **opti
         event = st.plotly_chart(styled, key=at.key(f"chart/{name}"), config=config, **options)
         draw.csv_button(at, rows, name)
     return event
+
+
+def _axis(values: Sequence[float], log: bool) -> dict[str, Any]:
+    """It goes below zero only if a value does, and has no ticks between a few counts."""
+    if log:
+        return {"type": "log", "minorloglabels": "complete"}
+    low, high = min(values, default=0), max(values, default=0)
+    counts = high - low < 6 and all(isinstance(value, int) for value in values)
+    return {"rangemode": "normal" if low < 0 else "nonnegative", "dtick": 1 if counts else None}
 
 
 def lines(
@@ -108,11 +122,12 @@ def lines(
             y=list(ys),
             name=safe(label),
             mode="lines+markers",
+            cliponaxis=False,
             line={"color": colour(i), "dash": dash(i), "width": 2.5},
             marker={"symbol": symbol(i), "size": 8, "maxdisplayed": _MOST_MARKERS},
         )
-    chart.update_xaxes(title=safe(x), type="log" if log_x else "linear", minorloglabels="complete")
-    chart.update_yaxes(title=safe(y), type="log" if log_y else "linear", minorloglabels="complete")
+    chart.update_xaxes(title=safe(x), **_axis([v for xs, _ in series.values() for v in xs], log_x))
+    chart.update_yaxes(title=safe(y), **_axis([v for _, ys in series.values() for v in ys], log_y))
     rows = [
         {t("shell.series"): label, x: across, y: up}
         for label, (xs, ys) in series.items()
@@ -136,7 +151,8 @@ def bars(
     """A group of bars for each of `labels`, which may repeat. `y` says what the values are."""
     chart = go.Figure(layout={"height": height, "showlegend": len(series) > 1})
     along, across = ("y", "x") if horizontal else ("x", "y")
-    value = f"%{{{across}:{'.1%' if percent else ',.4~r'}}}"
+    tiny = all(amount < 0.02 for values in series.values() for amount in values)
+    value = f"%{{{across}:{('.2~p' if tiny else '.1%') if percent else ',.4~r'}}}"
     for i, (label, values) in enumerate(series.items()):
         chart.add_bar(
             name=safe(label),
@@ -150,7 +166,7 @@ def bars(
             **{along: list(range(len(labels))), across: list(values)},
         )
     names = ticks(labels) | {"title": safe(x), "autorange": "reversed" if horizontal else True}
-    amounts = {"title": safe(y), "tickformat": ".0%" if percent else None}
+    amounts = {"title": safe(y), "tickformat": _PERCENT if percent else None}
     chart.update_layout({f"{along}axis": names, f"{across}axis": amounts})
     rows = [
         {x or t("shell.label"): label, **{each: values[k] for each, values in series.items()}}

@@ -1,42 +1,64 @@
 """Widgets tied to the address. Each reads its parameter, writes it back, and returns its value."""
 
+import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import streamlit as st
 
+from app import draw, roundtrip
 from app.address import PAGE_FILES, PAGES, Address, parse
 from app.language import has, language, t
 from ptm_core.errors import LabError
-from ptm_core.settings import Configurable, Setting, Value
+from ptm_core.settings import Configurable, Setting, Value, half_width
 from ptm_core.text import MAX_CHARACTERS
 
 N = TypeVar("N", int, float)
+Resets = Collection[str] | Callable[[Any], Mapping[str, object]]
+"""The parameters that a change drops; or a function from the new value to others' new values."""
 
 MOST_SEED = 2**31 - 1
 _LONGEST_SLIDER = 600  # stops; a wider range is typed instead
 
 
-def bound(at: Address, name: str, value: object, store: Callable[[Any], None]) -> dict[str, Any]:
-    """The arguments that make a widget show `value`, and hand what the user enters to `store`."""
+def bound(
+    at: Address, name: str, value: object, store: Callable[[Any], None], shape: object = None
+) -> dict[str, Any]:
+    """The arguments that make a widget show `value`, and hand what the user enters to `store`.
+
+    `shape` is its range or its labels, if they can change: the browser then builds a new widget.
+    """
     # A selectbox remembers its label, not its value, so each language has its own widgets.
     # The browser builds none in a closed popover, and would miss a value that was sent only once.
-    key = at.key(f"{name}/{language()}/{'closed' if at.out_of_sight else 'open'}")
-    if at.out_of_sight or key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-
-    def changed() -> None:
-        # A poll that crossed with a click can report a widget unchanged, under the old address.
-        # Storing its value would write that address back, and undo the click.
-        if st.session_state[key] != value:
-            store(st.session_state[key])
-
-    return {"key": key, "on_change": changed}
+    state = f"{language()}/{'closed' if at.out_of_sight else 'open'}"
+    key = at.key(f"{name}/{state}/{zlib.crc32(repr(shape).encode()):x}")
+    return {"key": key, "on_change": roundtrip.hold(key, value, store, resend=at.out_of_sight)}
 
 
-def _public(at: Address, name: str, value: object, resets: Collection[str] = ()) -> dict[str, Any]:
-    return bound(at, name, value, lambda new: at.set(**{**dict.fromkeys(resets), name: new}))
+def _public(
+    at: Address, name: str, value: object, resets: Resets = (), shape: object = None
+) -> dict[str, Any]:
+    def store(new: object) -> None:
+        others = resets(new) if callable(resets) else dict.fromkeys(resets)
+        at.set(**{**others, name: new})
+
+    return bound(at, name, value, store, shape)
+
+
+def _explain(at: Address, name: str, label: str, value: object, *, quote: bool = True) -> None:
+    """Say so, beside the control, if another control or the text has made its value unfit."""
+    if name in at.memory.dropped:
+        old = at.memory.dropped[name][:40]
+        key = "shell.unfit.value" if quote else "shell.unfit.choice"
+        at.remarks.append(t(key, label=label, old=old, new=value))
+        _remark(at)
+
+
+def _remark(at: Address) -> None:
+    while at.remarks and not at.out_of_sight:
+        draw.remark(at.remarks.pop(0))
 
 
 def unfold_switch(at: Address) -> None:
@@ -70,6 +92,7 @@ def more(at: Address) -> Iterator[None]:
             yield
     finally:
         at.out_of_sight = False
+    _remark(at)
 
 
 def choice(
@@ -86,12 +109,13 @@ def choice(
 ) -> str:
     """One of `options`, which maps stable names to labels. A change drops those in `resets`."""
     value = at.choice(name, options, default)
-    shared = _public(at, name, value, resets)
+    shared = _public(at, name, value, resets, dict(options))
     shared.update(format_func=options.get, help=help)
     if buttons:
         st.segmented_control(label, list(options), required=True, size="large", **shared)
     else:
         st.selectbox(label, list(options), width=_wide(at, width), **shared)
+    _explain(at, name, label, options[value], quote=False)
     return value
 
 
@@ -115,8 +139,9 @@ def several(
         placeholder=t("shell.choose"),
         width=_wide(at, width),
         help=help,
-        **_public(at, name, values),
+        **_public(at, name, values, shape=(dict(options), most)),
     )
+    _explain(at, name, label, ", ".join(options[value] for value in values), quote=False)
     return values
 
 
@@ -130,7 +155,7 @@ def slider(
     step: N | None = None,
     *,
     width: int = 170,
-    resets: Collection[str] = (),
+    resets: Resets = (),
     help: str | None = None,
 ) -> N:
     """Whole numbers if `default` is one. With only one value to offer, nothing is drawn."""
@@ -141,10 +166,12 @@ def slider(
             kind(low),
             kind(high),
             step=None if step is None else kind(step),
+            format=None if round(value, 2) == value else "%g",
             width=_wide(at, width),
             help=help,
-            **_public(at, name, value, resets),
+            **_public(at, name, value, resets, (low, high, step)),
         )
+    _explain(at, name, label, value)
     return value
 
 
@@ -164,6 +191,7 @@ def number(
     step: N | None = None,
     *,
     width: int = 130,
+    resets: Resets = (),
     help: str | None = None,
 ) -> N:
     kind, value = type(default), _within(at, name, default, low, high)
@@ -175,8 +203,9 @@ def number(
         format="%g" if kind is float else None,
         width=_wide(at, width),
         help=help,
-        **_public(at, name, value),
+        **_public(at, name, value, resets, (low, high, step)),
     )
+    _explain(at, name, label, value)
     return value
 
 
@@ -198,9 +227,10 @@ def entry(
     help: str | None = None,
 ) -> str:
     """A short value that is typed, and belongs in the address. Clearing it gives the default."""
-    value = at.get(name) or default
-    shared = bound(at, name, value, lambda new: at.set(**{name: new.strip() or None}))
+    value = default if name in at.ignored else half_width(at.get(name) or default)
+    shared = bound(at, name, value, lambda new: at.set(**{name: half_width(new).strip() or None}))
     st.text_input(label, width=_wide(at, width), help=help, **shared)
+    _explain(at, name, label, value)
     return value
 
 
@@ -232,12 +262,17 @@ def within_limit(written: str) -> str:
 def seed(at: Address, *, resets: Collection[str] = ()) -> int:
     """The seed, and the one button that changes the draw. The button drops `resets`."""
     value = number(at, "seed", t("shell.seed"), 0, 0, MOST_SEED, width=90)
+
+    def reroll() -> None:
+        last = at.integer("seed", 0, 0, MOST_SEED)  # a second press may come before the next run
+        at.set(seed=(last + 1) % (MOST_SEED + 1), **dict.fromkeys(resets))
+
     st.button(
         t("shell.reroll"),
         key=at.key("reroll"),
         icon=":material/casino:",
         type="primary",
-        on_click=lambda: at.set(seed=(value + 1) % (MOST_SEED + 1), **dict.fromkeys(resets)),
+        on_click=reroll,
     )
     return value
 
@@ -246,27 +281,31 @@ def stepper(at: Address, labels: Sequence[str], name: str = "step", default: int
     """Steps to walk through, by the arrow keys too. Returns an index; the address counts from 1."""
     step = at.integer(name, default + 1, 1, len(labels))
 
-    def arrow(word: str, key: str, to: int) -> None:
+    def move(by: int) -> None:
+        to = at.integer(name, default + 1, 1, len(labels)) + by
+        at.set(**{name: min(max(to, 1), len(labels))})
+
+    def arrow(word: str, key: str, by: int) -> None:
         st.button(
             word,
             key=at.key(f"{name}/{key}"),
-            disabled=not 1 <= to <= len(labels),
+            disabled=not 1 <= step + by <= len(labels),
             size="medium",
             shortcut=None if at.embedded else key,  # the keys belong to the host's steps
-            on_click=lambda: at.set(**{name: to}),
+            on_click=lambda: move(by),
         )
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        arrow(t("shell.back"), "Left", step - 1)
+        arrow(t("shell.back"), "Left", -1)
         st.segmented_control(
             t("shell.step"),
             range(1, len(labels) + 1),
             required=True,
             format_func=lambda count: f"{count}\N{EN SPACE}{labels[count - 1]}".strip(),
             label_visibility="collapsed",
-            **_public(at, name, step),
+            **_public(at, name, step, shape=list(labels)),
         )
-        arrow(t("shell.next"), "Right", step + 1)
+        arrow(t("shell.next"), "Right", 1)
     return step - 1
 
 
@@ -279,16 +318,33 @@ def settings(
     prefix: str = "",
 ) -> dict[str, Value]:
     """A control for each setting, labelled `labels`.NAME. Returns those that were changed."""
-    current, changed = configurable.values(), {}
-    for name, spec in configurable.settings().items():
-        if only is None or name in only:
-            value = _control(at, prefix + name, f"{labels}.{name}", spec, current[name])
-            if value != current[name]:
-                changed[name] = value
-    return changed
+    specs = {n: spec for n, spec in configurable.settings().items() if only is None or n in only}
+    usual, in_use = configurable.values(), configurable
+    with suppress(LabError):  # the view meets the same fault, and says what it is
+        given = {name: at.get(prefix + name) for name in specs}
+        in_use = configurable.configured({n: v for n, v in given.items() if v is not None})
+    current = in_use.values()
+
+    def giving_way(name: str, new: object) -> dict[str, object]:
+        """One setting can move another, as two shares do that would add up to more than one."""
+        try:
+            moved = in_use.configured({name: new}).values()
+        except LabError:
+            return {}
+        return {prefix + other: value for other, value in moved.items() if value != current[other]}
+
+    values = {
+        name: _control(
+            at, prefix + name, f"{labels}.{name}", spec, current[name], partial(giving_way, name)
+        )
+        for name, spec in specs.items()
+    }
+    return {name: value for name, value in values.items() if value != usual[name]}
 
 
-def _control(at: Address, name: str, key: str, spec: Setting, default: Value) -> Value:
+def _control(
+    at: Address, name: str, key: str, spec: Setting, default: Value, moves: Resets
+) -> Value:
     label, help = t(key), t(f"{key}.help") if has(f"{key}.help") else None
     if isinstance(default, bool):
         return toggle(at, name, label, default, help=help)
@@ -300,7 +356,7 @@ def _control(at: Address, name: str, key: str, spec: Setting, default: Value) ->
     step = spec.step or (1 if isinstance(default, int) else 0.01)
     fits = (spec.high - spec.low) / step <= _LONGEST_SLIDER and not 0 < default < step
     control = slider if fits else number
-    return control(at, name, label, default, spec.low, spec.high, step, help=help)
+    return control(at, name, label, default, spec.low, spec.high, step, resets=moves, help=help)
 
 
 def go(label: str, address: str, *, icon: str | None = None) -> None:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from app import components
+from app import components, roundtrip
 from app.address import Address
 from app.language import say, t
 from app.payload import Data, figure_data
@@ -20,6 +20,7 @@ from ptm_core.messages import Message
 
 Rows = Sequence[Mapping[str, object]]
 
+_STOPS = tuple(".!?。！？")
 _log = logging.getLogger("ptm_lab")
 
 
@@ -57,10 +58,10 @@ def figure(
     a control needs no `footer`. `help` replaces the usual line on how to use it.
     """
 
-    def store() -> None:
-        picks = st.session_state[at.key(f"picture/{name}")].get("chosen")
-        if choose and isinstance(picks, list):
-            at.set(**{choose: picks or None})
+    def store(click: object) -> None:
+        # The text may have changed while the click was on its way.
+        if choose and isinstance(click, dict) and click.get("of") == at.memory.subject:
+            at.set(**{choose: click.get("picks") or None})
 
     if choose and chosen is None:
         chosen = at.integers(choose)
@@ -69,11 +70,14 @@ def figure(
     data = figure_data(shown, picks, export=st.session_state.pop(asked, False))
     if help:
         data["help"] = help
+    click, changed = roundtrip.listen(at.key(f"picture/{name}"), "click", store)
+    if choose:
+        data |= {"of": at.memory.subject, "heard": click}
     _mount(
         at,
         name,
         data | {"tallest": height, "footer": footer},
-        on_chosen_change=store,
+        on_click_change=changed,
         on_export_change=lambda: st.session_state.update({asked: True}),
     )
 
@@ -134,10 +138,25 @@ def note(label: Label, kind: Literal["info", "warning", "error", "success"] = "i
     _paragraph(label, f'class="ptm-note {kind}" role="{"alert" if kind == "error" else "status"}"')
 
 
+def remark(label: Label) -> None:
+    """A small note that stands in a row of controls."""
+    st.html(
+        f'<p class="ptm-note remark" role="status">{html.escape(say(label))}</p>', width="content"
+    )
+
+
 def notes(labels: Iterable[Label]) -> None:
     """Several remarks in one note, each said once."""
     if said := dict.fromkeys(map(say, labels)):
-        note(" ".join(said))
+        note(joined(said))
+
+
+def joined(sentences: Iterable[Label]) -> str:
+    """One paragraph, in which each ends in a stop. Chinese stops carry their own space."""
+    stop, ended = t("shell.stop"), []
+    for sentence in filter(None, (say(each).strip() for each in sentences)):
+        ended.append(sentence if sentence.rstrip('”’")）').endswith(_STOPS) else sentence + stop)
+    return "".join(each if each.endswith(_STOPS[3:]) else f"{each} " for each in ended).strip()
 
 
 def problem(error: LabError) -> None:

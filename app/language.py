@@ -5,6 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from app import roundtrip
 from ptm_core.messages import CORE, LANGUAGES, Catalogue, Language, Message
 
 CATALOGUE = Catalogue((Path(__file__).parent / "locales", *CORE.folders))
@@ -19,7 +20,9 @@ def language() -> Language:
 
 def settle_language() -> None:
     """Take the language from the address, else the session, else the browser."""
-    if st.query_params.get("lang") in LANGUAGES:
+    if roundtrip.behind():
+        pass  # the message repeats an old address
+    elif st.query_params.get("lang") in LANGUAGES:
         st.session_state["language"] = st.query_params["lang"]
     elif "language" not in st.session_state:
         chinese = (st.context.locale or "").lower().startswith("zh")
@@ -29,6 +32,11 @@ def settle_language() -> None:
     if "lang" in st.query_params:
         st.session_state["language_chosen"] = True
     _settled.set(st.session_state["language"])
+
+
+def choose_language(chosen: Language) -> None:
+    st.session_state.update(language=chosen, language_chosen=True)
+    _settled.set(chosen)
 
 
 def t(key: str, /, **values: object) -> str:

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from app import components, controls, draw, passcode, share, visitor
+from app import components, controls, draw, passcode, roundtrip, share, visitor
 from app.address import PAGE_FILES, PAGES, Address
-from app.language import language, settle_language, t
+from app.language import choose_language, language, settle_language, t
 from ptm_core.cli import hosting
 from ptm_core.errors import unknown_name
-from ptm_core.messages import Message
+from ptm_core.messages import Language, Message
 
 __all__ = ["PAGES", "View", "embed", "navigate", "show", "views"]
 
@@ -78,6 +78,7 @@ def _page_script() -> None:
 def show(page: str) -> None:
     """Everything on a page: its heading, its tabs and tools, and the open view."""
     at = Address.of_page(page)
+    roundtrip.begin()
     at.choice("lang", _LANGUAGES)  # so that a bad one is reported
     _keep_presenting(at)
     st.html(components.page_style())
@@ -87,16 +88,16 @@ def show(page: str) -> None:
         _page_script()
     with draw.guard():
         known = views(page)
-        view = known[at.choice("view", known)]
         sharing = None
         if at.display != "bare":
             with heading:
                 _tabs(at, known)
                 sharing = _tools(at)
-        _run(at, view)
+        _run(at, known)
         if sharing and sharing.open:
             with sharing:
                 share.links(at)
+    roundtrip.end()
 
 
 def embed(address: str, key: str) -> None:
@@ -106,20 +107,20 @@ def embed(address: str, key: str) -> None:
     """
     at = Address.of_embedded(address, key)
     with draw.guard():
-        known = views(at.page)
-        _run(at, known[at.choice("view", known)])
+        _run(at, views(at.page))
 
 
-def _run(at: Address, view: View) -> None:
+def _run(at: Address, known: Mapping[str, View]) -> None:
+    at.view = at.choice("view", known)
     with st.container(gap="xsmall"):
         switch = st.empty() if at.display == "bare" else None
         with draw.guard():
-            view.draw(at)
+            known[at.view].draw(at)
         if switch is not None and at.bars:
             with switch:
                 controls.unfold_switch(at)
-        if at.ignored:
-            draw.note(t("shell.ignored", names=", ".join(sorted(at.ignored))), "warning")
+        if unfit := at.finish():
+            draw.note(t("shell.ignored", names=", ".join(unfit)), "warning")
 
 
 def _keep_presenting(at: Address) -> None:
@@ -157,6 +158,10 @@ def _tools(at: Address) -> share.Popover:
         st.session_state["presenting"] = not presenting
         at.set(display=None if presenting else "presenter")
 
+    def speak(chosen: Language) -> None:
+        choose_language(chosen)
+        at.set(lang=chosen)
+
     with st.container(
         horizontal=True,
         horizontal_alignment="right",
@@ -172,7 +177,7 @@ def _tools(at: Address) -> share.Popover:
             required=True,
             format_func=_LANGUAGES.__getitem__,
             label_visibility="collapsed",
-            **controls.bound(at, "lang", language(), lambda chosen: at.set(lang=chosen)),
+            **controls.bound(at, "lang", language(), speak),
         )
         label = t("shell.stop_presenting" if presenting else "shell.present")
         st.button(

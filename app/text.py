@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from app import controls, draw
-from app.address import Address
+from app.address import POSITIONS, Address
 from app.language import say, t
 from ptm_core.errors import LabError
 from ptm_core.text import (
@@ -26,8 +26,7 @@ from ptm_core.text import (
 from ptm_core.text.boundaries import Alignment
 from ptm_core.text.characters import Span
 
-# These parameters count tokens, so they mean nothing once the text or its tokenizer changes.
-_COUNT_TOKENS = dict.fromkeys(("chosen", "order", "prefix", "source"))
+_NO_POSITIONS = dict.fromkeys(POSITIONS)
 
 
 def example() -> str:
@@ -37,7 +36,7 @@ def example() -> str:
 
 def _area(at: Address, default: str | None) -> str:
     def store(written: str) -> None:
-        at.set(**_COUNT_TOKENS)
+        at.set(**_NO_POSITIONS)
         at.set_text("text", written)
         at.set_text("words", None)
 
@@ -56,7 +55,7 @@ def _area(at: Address, default: str | None) -> str:
 
 
 def _reset(at: Address) -> None:
-    at.set(**_COUNT_TOKENS)
+    at.set(**_NO_POSITIONS)
     for name in ("text", "words"):
         at.set_text(name, None)
 
@@ -65,6 +64,7 @@ def typed(at: Address, default: str | None = None) -> str:
     """The box alone. `default` stands in until the user writes something, here or elsewhere."""
     with controls.bar(at):
         written = _area(at, default)
+    at.about(at.view)  # each such view divides the text in its own way
     if not controls.within_limit(written).strip():
         raise LabError("text.empty")
     return written
@@ -88,6 +88,7 @@ def box(
     if not tokenizer_ready(name):
         _offer_download(at, name)
         name = "builtin"
+    at.about(name)
     document = read(written, name, boundaries=_corrections(at, written))
     if options and options.open and boundaries:
         with options:
@@ -145,7 +146,9 @@ def python(document: Document) -> str:
 def tokenizer(at: Address) -> str:
     """The chosen tokenizer if it is at hand, for a text that is not the shared box's."""
     name = _tokenizer(at)
-    return name if tokenizer_ready(name) else "builtin"
+    name = name if tokenizer_ready(name) else "builtin"
+    at.about(name)
+    return name
 
 
 def _tokenizer(at: Address) -> str:
@@ -161,7 +164,7 @@ def _tokenizer(at: Address) -> str:
 
 def _choose_tokenizer(at: Address, name: str) -> None:
     def store(chosen: str) -> None:
-        at.set(**_COUNT_TOKENS)
+        at.set(**_NO_POSITIONS)
         at.set_text("tokenizer", chosen)
 
     titles = {known: say(entry.title) for known, entry in TOKENIZERS.items()}

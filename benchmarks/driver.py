@@ -17,18 +17,34 @@ from playwright.sync_api import Browser, Locator, Page, Playwright
 SERVE = (sys.executable, "-m", "ptm_core", "serve", "--no-browser", "--port")
 
 # Notes when the page has spoken to the server and not yet had an answer. Tiny frames are pings.
+# `window.delay` holds each frame back for so many milliseconds, as a poor network would.
 _WATCH_SOCKET = """{
   const send = WebSocket.prototype.send;
+  // A new address (field 12, after a hash and metadata) comes before the run that it belongs to.
+  const heard = ({ data }) => {
+    const bytes = new Uint8Array(data);
+    let at = 0;
+    while (bytes[at] >> 3 === 1 || bytes[at] >> 3 === 2) at += 2 + bytes[at + 1];
+    if (bytes[at] >> 3 !== 12) window.asked = false;
+  };
+  let last = Promise.resolve();
+  window.held = 0;
   WebSocket.prototype.send = function (frame) {
-    if (frame.byteLength > 16) window.asked = true;
-    this.addEventListener("message", () => (window.asked = false), { once: true });
-    return send.call(this, frame);
+    const pass = (bytes) => {
+      if (bytes.byteLength > 16) window.asked = true;
+      this.addEventListener("message", heard);
+      send.call(this, bytes);
+    };
+    if (!window.delay && !window.held) return pass(frame);
+    const bytes = frame.slice(), due = new Promise((done) => setTimeout(done, window.delay));
+    window.held++;
+    last = Promise.all([last, due, window.gate]).then(() => (window.held--, pass(bytes)));
   };
 }"""
 # The script has finished, nothing is still loading, and both have been so for a moment.
 _SETTLED = """(quiet) => {
   const app = document.querySelector('[data-testid="stApp"]');
-  const busy = window.asked || app?.dataset.testScriptState !== "notRunning"
+  const busy = window.held || window.asked || app?.dataset.testScriptState !== "notRunning"
     || !document.querySelector('[data-testid="stElementContainer"]')
     || document.querySelector('[data-testid="stSkeleton"], [data-testid="stAppSkeleton"]')
     || [...document.querySelectorAll('[data-testid="stBidiComponentIsolated"]')].some(
@@ -111,6 +127,17 @@ class Lab:
         broken = self.page.locator('.ptm-unexpected, [data-testid="stException"]')
         if broken.count():
             raise AssertionError(f"{self.page.url} failed: {broken.first.inner_text()}")
+
+    @contextmanager
+    def one_round_trip(self, delay: int = 300, quiet: int = 350) -> Iterator[None]:
+        """No answer comes during the block, and each message takes `delay` ms at the least."""
+        hold = "(ms) => { window.delay = ms; window.gate = new Promise((f) => window.lift = f) }"
+        self.page.evaluate(hold, delay)
+        try:
+            yield
+        finally:
+            self.page.evaluate("() => { window.lift(); window.delay = 0 }")
+        self.settle(quiet)
 
     @property
     def text_box(self) -> Locator:

@@ -15,7 +15,7 @@ import numpy as np
 
 from ptm_core.errors import LabError, unknown_name
 from ptm_core.messages import Message
-from ptm_core.settings import Configurable, Setting, setting
+from ptm_core.settings import Configurable, Setting, half_width, setting
 from ptm_core.text.tokenizer import Bools, Ints
 
 MAX_LENGTH = 2048
@@ -153,7 +153,7 @@ class XLNetQuery(XLNetContent):
 
 
 def _read_order(order: Any, length: int) -> tuple[int, ...]:
-    parts = order.replace("，", ",").replace(",", " ").split() if isinstance(order, str) else order
+    parts = half_width(order).replace(",", " ").split() if isinstance(order, str) else order
     try:
         positions = tuple(int(str(part)) for part in parts)
     except (TypeError, ValueError):

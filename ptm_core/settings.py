@@ -1,6 +1,7 @@
 """Dataclass fields that people may set: checked in one place for Python, `--set` and the pages."""
 
 import dataclasses
+import unicodedata
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +15,14 @@ T = TypeVar("T", bool, int, float, str)
 Value = bool | int | float | str
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_CHINESE_MARKS = str.maketrans("、。", ",.")
+
+
+def half_width(typed: str) -> str:
+    """A setting as typed with a Chinese input method, in ASCII: ``２，０、１`` is ``2,0,1``."""
+    return (
+        typed if typed.isascii() else unicodedata.normalize("NFKC", typed).translate(_CHINESE_MARKS)
+    )
 
 
 @dataclass(frozen=True)
@@ -29,10 +38,12 @@ class Setting:
     def read(self, name: str, value: object) -> Value:
         """`value`, which may still be text, as this setting's type and within its range."""
         shown = str(value)[:80]
+        if isinstance(value, str):
+            value = half_width(value)
         if isinstance(self.default, bool):
-            if shown.lower() not in _TRUTH:
+            if str(value).lower() not in _TRUTH:
                 raise LabError("errors.not_a_choice", name=name, value=shown, known="true, false")
-            return _TRUTH[shown.lower()]
+            return _TRUTH[str(value).lower()]
         if isinstance(self.default, str):
             if self.choices and value not in self.choices:
                 known = ", ".join(self.choices)

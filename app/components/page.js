@@ -1,10 +1,19 @@
-// What Streamlit leaves undone: the page's language, the visitor's cookie, and a live text area.
+// What Streamlit leaves undone: the page's language, the visitor's cookie, a live text area,
+// and numbers typed with a Chinese input method.
 const PAUSE_MS = 500;
 
 // Presses Ctrl+Enter and lets go: while a key seems held, Streamlit ignores its buttons' shortcuts.
 function apply(box) {
   box.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", ctrlKey: true, bubbles: true }));
   box.dispatchEvent(new KeyboardEvent("keyup", { key: "Enter", bubbles: true }));
+}
+
+function halfWidth(event) {
+  if (event.target.type !== "number" || !event.cancelable || !event.data) return;
+  const plain = event.data.normalize("NFKC").replaceAll("。", ".");
+  if (plain === event.data) return;
+  event.preventDefault();
+  document.execCommand("insertText", false, plain);
 }
 
 export default function ({ data }) {
@@ -24,6 +33,7 @@ export default function ({ data }) {
   };
   window.ptmTyping?.abort();
   const { signal } = (window.ptmTyping = new AbortController());
+  document.addEventListener("beforeinput", halfWidth, { signal });
   document.addEventListener("input", typed, { signal });
   document.addEventListener("compositionend", typed, { signal });
 }

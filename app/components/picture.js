@@ -1,7 +1,7 @@
 // The component itself: a title, the picture, and a footer with its legend and downloads.
 const KINDS = { tokens: drawTokens, drawing: drawSvg, table: drawTable, files: () => {} };
 
-export default function ({ data: bytes, parentElement: root, setTriggerValue }) {
+export default function ({ data: bytes, parentElement: root, setStateValue, setTriggerValue }) {
   const memory = (root.memory ??= { byKeyboard: true });
   const data = JSON.parse(new TextDecoder().decode(bytes));
   memory.svg = data.svg;
@@ -22,8 +22,9 @@ export default function ({ data: bytes, parentElement: root, setTriggerValue }) 
   if (sheet.textContent !== paints(data)) sheet.textContent = paints(data);
   const figure = element("figure", data.kind);
   figure.dataset.figure = data.name;
-  figure.onpointerdown = () => (memory.byKeyboard = false);
-  figure.onkeyup = (event) => (memory.byKeyboard ||= event.key === "Tab");
+  // Listeners, since a handler that returned false would keep the focus from the chip.
+  figure.addEventListener("pointerdown", () => (memory.byKeyboard = false));
+  figure.addEventListener("keyup", (event) => (memory.byKeyboard ||= event.key === "Tab"));
   if (data.title) figure.append(element("figcaption", "", data.title));
   const stage = figure.appendChild(element("div", "stage"));
   const footer = element("div", "footer");
@@ -32,7 +33,12 @@ export default function ({ data: bytes, parentElement: root, setTriggerValue }) 
   memory.readout.setAttribute("aria-live", "polite");
   if (data.footer) figure.append(footer, data.help && memory.readout);
 
-  const fit = KINDS[data.kind](stage, data, memory, (chosen) => setTriggerValue("chosen", chosen));
+  // A click is a state, which every later message repeats. It stands until the server has heard it.
+  const { click } = memory;
+  if (click && click.time !== data.heard?.time && click.of === data.of) data.chosen &&= click.picks;
+  else memory.click = null;
+  const choose = (picks) => setStateValue("click", (memory.click = { picks, of: data.of, time: Date.now() }));
+  const fit = KINDS[data.kind](stage, data, memory, choose);
   const refit = (refocus) => {
     if (memory.room.width) fit?.(memory.room);
     if (refocus) memory.refocus();

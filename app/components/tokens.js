@@ -57,9 +57,10 @@ function drawTokens(stage, data, memory, send) {
     chip.face.onfocus = () => {
       memory.stop = k;
       active.forEach((other) => (other.face.tabIndex = other === chip ? 0 : -1));
-      if (chip.sees) light(chip);
+      if (chip.sees && chip.face.matches(":focus-visible")) light(chip);
     };
     chip.face.onclick = () => {
+      chip.face.focus({ preventScroll: true }); // Safari gives a clicked button no focus
       if (chooses(chip)) {
         if (!chosen.delete(chip.pick)) chosen.add(chip.pick);
         send([...chosen]); // in the order clicked

@@ -134,3 +134,29 @@ def test_a_widget_reported_without_a_change_stores_nothing(monkeypatch):
         state[shared["key"]] = reported
         shared["on_change"]()
     assert stored == ["mlm"]
+
+
+def test_a_share_axis_has_ticks_as_fine_as_its_values_and_no_negative_part():
+    def view(at):
+        charts.bars(at, "ab", {"p": [0.004, 0.009]}, y="p", percent=True)
+        charts.lines(at, {"p": ([1, 2, 3], [0.0, 0.0, 0.5])}, x="step", y="p", name="lines")
+
+    bars, lines = (json.loads(c.proto.spec)["layout"] for c in run(view).get("plotly_chart"))
+    assert bars["yaxis"]["tickformat"] == ".6~%"
+    assert bars["yaxis"]["rangemode"] == lines["yaxis"]["rangemode"] == "nonnegative"
+    assert lines["xaxis"]["dtick"] == 1
+
+
+@pytest.mark.parametrize(
+    ("language", "said", "expected"),
+    [
+        ("en", ["No stop", "Quoted “stop.”", "", "No stop"], "No stop. Quoted “stop.”"),
+        ("zh", ["没有句号", "有句号。", "（括号）"], "没有句号。有句号。（括号）。"),
+    ],
+)
+def test_notes_that_share_a_box_each_end_in_a_stop(language, said, expected):
+    def view(_):
+        st.session_state["language"] = language
+        draw.notes(said)
+
+    assert notes(checked(run(view))) == [expected]

@@ -6,7 +6,7 @@ import streamlit as st
 
 from app import controls, draw, text
 from app.address import Address
-from app.language import say, t
+from app.language import t
 from app.views.objectives import inputs
 from ptm_core.figures import (
     Row,
@@ -122,7 +122,7 @@ def ernie2(at: Address) -> None:
 
 def _brief(at: Address, name: str, example: Example, title: str, seed: int) -> None:
     draw.figure(at, example_figure(example, seed, title=title), name)
-    draw.caption(" ".join([t(f"schemes.{name}.summary"), *map(say, example.notes)]))
+    draw.caption(draw.joined([t(f"schemes.{name}.summary"), *example.notes]))
 
 
 def unilm(at: Address) -> None:

@@ -63,7 +63,7 @@ def _step(at: Address, last: int) -> int:
     with st.container(horizontal=True, vertical_alignment="center"):
         move(t("tokenizers.merges.undo"), "Left", step - 1)
         move(t("tokenizers.merges.merge"), "Right", step + 1)
-        shared = controls.bound(at, "step", step, lambda new: at.set(step=new))
+        shared = controls.bound(at, "step", step, lambda new: at.set(step=new), last)
         st.slider(t("tokenizers.merges.made"), 0, last, width=320, **shared)
     return step
 

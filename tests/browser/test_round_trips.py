@@ -1,0 +1,108 @@
+"""Controls on a poor network, and choices that must follow their text."""
+
+import pytest
+from playwright.sync_api import expect
+
+from app.address import link
+
+pytestmark = pytest.mark.browser
+
+OWN = "the owl and the cat went to sea"
+
+
+def picked(lab):
+    return lab.figure().locator(".picked").all_text_contents()
+
+
+def enter(lab, label, typed):
+    field = lab.page.get_by_label(label, exact=True).and_(lab.page.locator("input"))
+    field.fill(typed)
+    field.press("Enter")
+    return field
+
+
+def press(lab, name):
+    lab.page.locator("button, label").get_by_text(name, exact=True).first.click()
+
+
+def test_controls_changed_within_one_round_trip_all_hold(lab):
+    lab.open("/?lang=en")
+    with lab.one_round_trip():
+        seed = enter(lab, "Seed", "7")
+        lab.page.get_by_role("switch").first.press("Space")
+        press(lab, "Re-roll")
+    expect(seed).to_have_value("8", timeout=60_000)
+    assert lab.address() == {"lang": "en", "seed": "8", "same": "true"}
+    with lab.one_round_trip():
+        press(lab, "中文")
+        press(lab, "Share")  # sets no parameter, but repeats the old address
+    lab.page.get_by_role("button", name="重新抽样").wait_for()
+    lab.settle(1000)
+    assert lab.address() == {"lang": "zh", "seed": "8", "same": "true"}
+    assert lab.page.get_by_role("button", name="重新抽样").is_visible()
+
+
+def test_back_restores_the_controls(lab):
+    lab.open("/")
+    for _ in range(2):
+        lab.click("Re-roll")
+    lab.page.go_back()
+    lab.settle()
+    assert lab.address() == {"seed": "1"}
+    assert lab.page.get_by_role("spinbutton").first.input_value() == "1"
+
+
+def test_no_click_on_a_token_is_lost_to_the_answer_to_an_earlier_one(lab):
+    lab.open(link("home", text=OWN))
+    lab.row(0).nth(1).click()
+    lab.page.evaluate("window.delay = 1500")
+    lab.row(0).nth(4).click()
+    lab.page.wait_for_url("**chosen=1*")
+    lab.row(0).nth(7).click()
+    lab.settle()
+    assert lab.address()["chosen"] == "1,4,7"
+    assert picked(lab) == ["owl", "cat", "sea"]
+
+
+def test_positions_are_never_applied_to_another_text(lab):
+    lab.open("/")
+    lab.row(0).nth(2).click()
+    lab.settle()
+    on_the_example = lab.page.url
+    lab.type_text(OWN)
+    lab.page.go_back()
+    lab.settle()
+    assert (lab.text_box.input_value(), picked(lab)) == (OWN, [])
+    lab.row(0).nth(1).click()
+    lab.settle()
+    assert picked(lab) == ["owl"]
+    lab.open(lab.page.url)
+    assert picked(lab) in ([], ["owl"])
+    lab.open(on_the_example)
+    assert picked(lab) == ["tour"]
+
+
+def test_focus_follows_a_click_on_a_token(lab):
+    lab.open("/objectives?step=2")
+    lab.type_text(OWN)
+    lab.row(0).nth(1).click()
+    lab.settle()
+    for key in ("ArrowLeft", "x"):
+        lab.page.keyboard.press(key)
+    lab.settle(800)  # longer than the pause after which typing counts
+    assert lab.text_box.input_value() == OWN
+    assert (lab.address()["step"], lab.address()["chosen"]) == ("1", "1")
+
+
+def test_fields_take_what_a_chinese_input_method_types(lab):
+    lab.open("/masks?view=xlnet&length=3")
+    lab.page.get_by_role("spinbutton").first.select_text()
+    lab.page.keyboard.insert_text("１２")
+    order = enter(lab, "Positions, in order", "２，０、1")
+    lab.settle()
+    assert (lab.address()["seed"], lab.address()["order"]) == ("12", "2,0,1")
+    assert order.input_value() == "2,0,1"
+    enter(lab, "Positions, in order", "9")
+    lab.settle()
+    (note,) = lab.notes()
+    assert f"“9” does not fit here, so {order.input_value()} is used" in note
