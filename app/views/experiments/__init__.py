@@ -1,7 +1,7 @@
 """The papers' experiments: predict, see the recorded result, and run it again."""
 
 from app.page import View
-from app.views.experiments.one import experiment
+from app.views.experiments.detail import experiment
 from app.views.experiments.overview import overview
 
 VIEWS = {

@@ -8,7 +8,7 @@ from app import controls, draw, page
 from app.address import Address, link, parse
 from app.course.lessons import Lesson, Step, shelf
 from app.language import language, say, t
-from app.views.learn import parts
+from app.views.learn import markup
 from app.views.learn.returning import go
 
 Answers = dict[int, int | None]
@@ -21,7 +21,7 @@ def _answers(name: str) -> Answers:
 
 
 def show(at: Address) -> None:
-    parts.style()
+    markup.style()
     found = shelf()
     name = at.choice("lesson", ["", *found.lessons])
     if name:
@@ -40,9 +40,9 @@ def _card(number: int, name: str, lesson: Lesson) -> None:
     done = sum(index in _answers(name) for index in range(count))
     with st.container(key=f"ptm-card-named-{number}", gap="xxsmall"):
         icon = ":material/check_circle:" if done == count else ":material/play_circle:"
-        title = parts.literal(f"{number}. {lesson.title[language()]}")
+        title = markup.literal(f"{number}. {lesson.title[language()]}")
         go(title, link("learn", view="lessons", lesson=name), icon=icon)
-        parts.prose(lesson.summary[language()])
+        markup.prose(lesson.summary[language()])
         draw.caption(t(f"learn.lessons.{'progress' if done else 'steps'}", done=done, count=count))
 
 
@@ -83,12 +83,12 @@ def _lesson(at: Address, name: str, lessons: dict[str, Lesson]) -> None:
 
 
 def _question(at: Address, step: Step, index: int, answers: Answers) -> None:
-    parts.prose(step.ask[language()], "question", lead=step.title[language()])
+    markup.prose(step.ask[language()], "question", lead=step.title[language()])
     labels: dict[int | None, str] = dict(enumerate(step.choices[language()]))
     with st.container(horizontal=True, gap="xsmall"):
         for choice, label in (labels or {None: t("learn.lessons.explain")}).items():
             st.button(
-                parts.literal(label),
+                markup.literal(label),
                 key=at.key(f"choice/{choice}"),
                 type="primary" if answers.get(index, -1) == choice else "secondary",
                 wrap=True,
@@ -101,14 +101,14 @@ def _explanation(step: Step, index: int, answers: Answers) -> None:
     explain = step.explain[language()]
     if index not in answers:
         kind = "try" if step.answer is None else "predict"
-        parts.prose(t(f"learn.lessons.waiting.{kind}"), "muted")
+        markup.prose(t(f"learn.lessons.waiting.{kind}"), "muted")
     elif step.answer is None:
-        parts.prose(explain, "told")
+        markup.prose(explain, "told")
     elif answers[index] == step.answer:
-        parts.prose(explain, "right", lead=t("learn.lessons.right"))
+        markup.prose(explain, "right", lead=t("learn.lessons.right"))
     else:
         answer = step.choices[language()][step.answer]
-        parts.prose(explain, "wrong", lead=t("learn.lessons.wrong", answer=answer))
+        markup.prose(explain, "wrong", lead=t("learn.lessons.wrong", answer=answer))
 
 
 def _stand_in(step: Step) -> str:
@@ -133,9 +133,9 @@ def _stand_in(step: Step) -> str:
 
 def _afterwards(name: str, lessons: dict[str, Lesson]) -> None:
     for each in lessons[name].links:
-        go(parts.literal(each.label[language()]), each.view[language()])
+        go(markup.literal(each.label[language()]), each.view[language()])
     names = list(lessons)
     for following in names[names.index(name) + 1 :][:1]:
         label = t("learn.lessons.next", title=lessons[following].title[language()])
         address = link("learn", view="lessons", lesson=following)
-        go(f"**{parts.literal(label)}**", address, icon=":material/play_circle:")
+        go(f"**{markup.literal(label)}**", address, icon=":material/play_circle:")

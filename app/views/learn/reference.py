@@ -8,14 +8,14 @@ from app import controls, draw
 from app.address import Address
 from app.course import reference
 from app.language import language, t
-from app.views.learn import parts
+from app.views.learn import markup
 from app.views.learn.returning import go
 
 _LONGEST_QUERY = 200
 
 
 def lecture(at: Address) -> None:
-    parts.style()
+    markup.style()
     if at.display == "page":
         draw.caption(t("learn.lecture.about"))
     with st.container(key="ptm-lecture", gap="xxsmall"):
@@ -28,11 +28,11 @@ def lecture(at: Address) -> None:
                 said = f"<span>{minute}</span><span><b>{title}</b> {do}</span>"
                 st.html(f'<div class="ptm-topic">{said}</div>')
                 for each in topic.links:
-                    go(parts.literal(each.label[language()]), each.view[language()])
+                    go(markup.literal(each.label[language()]), each.view[language()])
 
 
 def claims(at: Address) -> None:
-    parts.style()
+    markup.style()
     titles = {name: t(f"learn.claims.topics.{name}") for name in reference.claims()}
     topic = at.choice("topic", titles)
     st.pills(
@@ -58,11 +58,11 @@ def claims(at: Address) -> None:
 
 
 def _claim(at: Address, claim: reference.Claim, number: int, judged: dict[int, bool]) -> None:
-    parts.prose(claim.says[language()], "claim")
+    markup.prose(claim.says[language()], "claim")
     if number in judged:
         kind = "right" if judged[number] == claim.true else "wrong"
         lead = t(f"learn.claims.{kind}.{'true' if claim.true else 'false'}")
-        parts.prose(claim.because[language()], kind, lead=lead)
+        markup.prose(claim.because[language()], kind, lead=lead)
         go(t("learn.claims.see"), claim.view[language()])
         return
     with st.container(horizontal=True, gap="xsmall"):
@@ -77,7 +77,7 @@ def _claim(at: Address, claim: reference.Claim, number: int, judged: dict[int, b
 
 
 def glossary(at: Address) -> None:
-    parts.style()
+    markup.style()
     query = (at.get("q") or "")[:_LONGEST_QUERY]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text_input(
@@ -97,5 +97,5 @@ def glossary(at: Address) -> None:
     with st.container(key="ptm-cards"):
         for number, term in enumerate(found):
             with st.container(key=f"ptm-card-named-{number}", gap="xxsmall"):
-                go(parts.literal(term.name[language()]), term.view[language()])
-                parts.prose(term.means[language()])
+                go(markup.literal(term.name[language()]), term.view[language()])
+                markup.prose(term.means[language()])

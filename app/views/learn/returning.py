@@ -1,4 +1,4 @@
-"""The course sends its reader to other pages all the time. Coming back should cost one click."""
+"""Remembers the reader's place in the course while a link takes them to another page."""
 
 import streamlit as st
 
@@ -9,14 +9,14 @@ _PLACE = ("view", "lesson", "step", "topic", "q")
 
 
 def go(label: str, address: str, *, icon: str | None = None) -> None:
-    """A link out of the course. A text that it brings along is only lent: see `arrive`."""
+    """A link out of the course. A text in its address is noted, for `arrive` to remove."""
     if text := parse(address)[1].get("text"):
         st.session_state.setdefault("learn/lent", set()).add(text)
     controls.go(label, address, icon=icon)
 
 
 def arrive() -> None:
-    """Reopen the place that was left, and take back a lent text before it spoils the next view."""
+    """Reopen the place that was left. A link's text is removed, or later views would show it."""
     at = Address.of_page("learn")
     if at.private.get("text") in st.session_state.get("learn/lent", ()):
         del at.private["text"]

@@ -5,7 +5,7 @@ import streamlit as st
 from app import draw
 from app.address import Address
 from app.language import t
-from app.views.train import parts
+from app.views.train import panels
 from app.views.train.material import Upload, uploader
 from ptm_core.corpora import ENCODINGS, Task, read_labelled
 
@@ -51,7 +51,7 @@ def _describe(name: str, task: Task) -> None:
         train=len(task.examples.train),
         held_out=len(task.examples.held_out),
     )
-    parts.heading(name[:80], said)
+    panels.heading(name[:80], said)
     draw.notes(reading.notes)
 
 

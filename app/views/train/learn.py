@@ -10,7 +10,15 @@ from app.address import Address
 from app.language import say, t
 from app.provenance import Facts
 from app.runs import Run
-from app.views.train import board, choosing, material, parts, preview
+from app.views.train import (
+    buttons,
+    current_run,
+    material,
+    panels,
+    preview,
+    run_charts,
+    run_settings,
+)
 from ptm_core.errors import LabError
 from ptm_core.figures.runs import Glimpse, glimpse
 from ptm_core.recipes import RECIPES, Settings
@@ -25,13 +33,13 @@ OVERLAID = 3
 
 
 def view(at: Address) -> None:
-    chosen, run = choosing.read(at), parts.chosen_run(at)
-    top = parts.top_row(at)
+    chosen, run = run_settings.read(at), current_run.get(at)
+    top = buttons.top_row(at)
     with top, controls.bar(at):
-        choosing.recipe_control(at, chosen.settings)
+        run_settings.recipe_control(at, chosen.settings)
         corpus = material.corpus_control(at)
         source = material.own_source() if corpus == material.OWN else source_of(corpus)
-        choosing.settings_controls(at, chosen.settings, source)
+        run_settings.settings_controls(at, chosen.settings, source)
     with st.container():
         text = material.material(at, corpus)
     state = None
@@ -39,12 +47,16 @@ def view(at: Address) -> None:
         others = _choose_runs(at, run) if run else []
         if text:
             label, hint = t("train.learn.watch"), t("train.learn.watch_help")
-            watch = parts.sentence(at, label, text.blanked, text.source, hint)
+            watch = current_run.sentence(at, label, text.blanked, text.source, hint)
             state = None if chosen.fault else start(chosen.settings, text.source, watch)
     with top:
         ready = {"type": "primary", "disabled": state is None, "width": 130}
-        parts.button(
-            at, "train", lambda: parts.begin(at, state) if state else None, "play_arrow", **ready
+        buttons.button(
+            at,
+            "train",
+            lambda: current_run.start(at, state) if state else None,
+            "play_arrow",
+            **ready,
         )
     with st.container():
         if chosen.fault:
@@ -52,10 +64,10 @@ def view(at: Address) -> None:
         _offer_undo(at)
     if run:
         facts = _facts(run.value, chosen.settings, text.source if text else None)
-        parts.live(at, lambda: _busy(at, run.id), lambda: _panel(at, run.id, others, facts))
+        panels.live(at, lambda: _busy(at, run.id), lambda: _panel(at, run.id, others, facts))
         _about(at, run)
     else:
-        parts.refusal()
+        buttons.show_refusal()
         if text:
             preview.show(at, chosen.settings, text)
 
@@ -65,11 +77,11 @@ def _offer_undo(at: Address) -> None:
 
         def undo(job_id: str = deleted.id) -> None:
             if job := jobs.find(job_id):
-                parts.choose(at, jobs.restore(job).id)
+                current_run.choose(at, jobs.restore(job).id)
 
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.note(t("train.learn.deleted", run=runs.title(deleted.value[0])))
-            parts.button(at, "undo", undo, "undo")
+            buttons.button(at, "undo", undo, "undo")
 
 
 def _facts(state: State, chosen: Settings, text: Source | None) -> tuple[Facts, Facts]:
@@ -88,9 +100,8 @@ def _facts(state: State, chosen: Settings, text: Source | None) -> tuple[Facts, 
             **runs.described(settings, keys),
         }
 
-    return facts(used, state.corpus, keys), facts(
-        chosen, text, keys * (chosen.recipe == used.recipe)
-    )
+    comparable = keys if chosen.recipe == used.recipe else []
+    return facts(used, state.corpus, keys), facts(chosen, text, comparable)
 
 
 def _choose_runs(at: Address, run: Run) -> list[str]:
@@ -98,7 +109,7 @@ def _choose_runs(at: Address, run: Run) -> list[str]:
     others = {each.id: each for each in runs.numbered() if each.id != run.id}
     if not others:
         return []
-    parts.run_picker(at, run, 300)
+    current_run.picker(at, run, 300)
     text = run.value.corpus
     alike = [key for key, each in others.items() if each.value.corpus.same_text(text)]
     slot = f"train/overlay/{run.id}"
@@ -115,20 +126,26 @@ def _choose_runs(at: Address, run: Run) -> list[str]:
 
 
 def _glimpses(run: Run) -> list[Job[Glimpse | None]]:
+    """The jobs that draw an example from one of the run's batches, and evaluate it where it is."""
     return jobs.mine(GLIMPSE, run.id)
 
 
-def _wanted(at: Address, run: Run) -> dict[str, int | None]:
-    picked = board.picked_step(at, run.value)
+def _wanted_glimpse(at: Address, run: Run) -> dict[str, int | None]:
+    """The tags of the one to show: the batch's `step`, and the step that the run rests `at`."""
+    picked = run_charts.picked_step(at, run.value)
     step = picked if picked is not None else 1 if run.active else run.value.step
     return {"step": max(step, 1), "at": None if run.active else run.value.step}
 
 
 def _busy(at: Address, run_id: str) -> bool:
-    """Also asks a worker for the example to show: once while training, and at each rest or pick."""
+    """Whether to keep polling.
+
+    It also asks a worker for the example to show: once while the run trains, and again whenever
+    it comes to rest or a point is clicked.
+    """
     if (run := jobs.find(run_id)) is None:
         return False
-    asked, wanted = _glimpses(run), _wanted(at, run)
+    asked, wanted = _glimpses(run), _wanted_glimpse(at, run)
     if run.value.weights and all(job.tags != wanted for job in asked):
         for job in asked[:-GLIMPSES]:
             jobs.remove(job.id)
@@ -144,21 +161,23 @@ def _panel(at: Address, run_id: str, overlaid: list[str], facts: tuple[Facts, Fa
     state = run.value
     with st.container(horizontal=True, vertical_alignment="center"):
         steps = t("train.learn.steps", step=state.step, steps=state.settings.steps)
-        parts.progress(run.progress, parts.standing(run, steps), runs.short_title(run))
-        _transport(at, run)
-    parts.refusal()
+        panels.progress(run.progress, panels.status_line(run, steps), runs.short_title(run))
+        _run_buttons(at, run)
+    buttons.show_refusal()
     with st.container(gap="xsmall"):
         used, now = facts
         if size := runs.vocabulary_size(state):
             used = {**used, t("train.vocabulary.learned"): f"{size:,}"}
         provenance.show(used, now, t("train.buttons.train"))
-        parts.faults([run])
+        panels.errors([run])
         draw.notes(state.notes)
     made = [job for job in reversed(_glimpses(run)) if job.value]
     # Until the one that is wanted arrives, the last one stays.
-    seen = next((j.value for j in [*(j for j in made if j.tags == _wanted(at, run)), *made]), None)
+    seen = next(
+        (j.value for j in [*(j for j in made if j.tags == _wanted_glimpse(at, run)), *made]), None
+    )
     others = {runs.short_title(known[key]): known[key].value for key in overlaid if key in known}
-    board.show(at, {runs.short_title(run): _up_to_now(state, seen), **others})
+    run_charts.show(at, {runs.short_title(run): _with_latest_point(state, seen), **others})
     with st.container(gap="xsmall"):
         if seen:
             title = t("train.learn.example", step=seen.step)
@@ -172,7 +191,7 @@ def _panel(at: Address, run_id: str, overlaid: list[str], facts: tuple[Facts, Fa
             draw.table(at, [_row(each) for each in known.values()], "runs", formats=_formats())
 
 
-def _up_to_now(state: State, seen: Glimpse | None) -> State:
+def _with_latest_point(state: State, seen: Glimpse | None) -> State:
     """A run at rest between two evaluations gets a point of its own, for display only."""
     points = state.history.points
     if seen and seen.now.step == state.step > points[-1].step:
@@ -180,14 +199,14 @@ def _up_to_now(state: State, seen: Glimpse | None) -> State:
     return state
 
 
-def _transport(at: Address, run: Run) -> None:
+def _run_buttons(at: Address, run: Run) -> None:
     state = run.value
     trainable = bool(state.optimizer) or not state.weights
     held = trainable and not run.active and not state.finished
     # Each has its own key. A busy browser can send a click twice, the first time with a poll,
     # and on one button the second would undo the first.
     name, action = ("pause", jobs.pause) if run.active else ("resume", jobs.resume)
-    parts.button(
+    buttons.button(
         at, name, lambda: action(run.id), name, disabled=not (run.active or held), width=112
     )
 
@@ -195,18 +214,18 @@ def _transport(at: Address, run: Run) -> None:
         jobs.step(run.id)
         at.set(point=None)
 
-    parts.button(at, "step", step, "skip_next", disabled=not held)
+    buttons.button(at, "step", step, "skip_next", disabled=not held)
     going = run.active or run.status == "paused"
-    parts.button(at, "stop", lambda: jobs.stop(run.id), "stop", disabled=not going)
+    buttons.button(at, "stop", lambda: jobs.stop(run.id), "stop", disabled=not going)
     total = state.settings.steps + state.settings.ends[0]
     options = {"disabled": not (trainable and state.finished)}
-    parts.button(at, "longer", lambda: jobs.longer(run.id, total), "more_time", **options)
+    buttons.button(at, "longer", lambda: jobs.longer(run.id, total), "more_time", **options)
 
     def delete() -> None:
         if found := jobs.find(run.id):
             jobs.delete(found)
 
-    parts.button(at, "remove", delete, "delete", disabled=run.active)
+    buttons.button(at, "remove", delete, "delete", disabled=run.active)
 
 
 def _few_shot(at: Address, run: Run) -> None:
@@ -218,7 +237,9 @@ def _few_shot(at: Address, run: Run) -> None:
     if rows:
         # It is measured at a run's end, and stays while the run trains longer.
         step = max((end for end in state.settings.ends if end <= state.step), default=state.step)
-        parts.heading(t("train.learn.few_shot"), t("train.at_step", run=runs.title(run), step=step))
+        panels.heading(
+            t("train.learn.few_shot"), t("train.at_step", run=runs.title(run), step=step)
+        )
         draw.table(at, rows, "few-shot", formats={accuracy: "{:.0%}", chance: "{:.0%}"})
 
 

@@ -10,7 +10,7 @@ import streamlit as st
 from app import controls, draw, jobs
 from app.address import Address
 from app.language import language, say, t
-from app.views.train import parts
+from app.views.train import panels
 from ptm_core.corpora import CORPORA, ENCODINGS, LAYOUTS, SUFFIXES, Corpus, read_corpus
 from ptm_core.corpora.decoding import MAX_MEGABYTES
 from ptm_core.errors import LabError
@@ -158,10 +158,10 @@ def panel(at: Address) -> Material | None:
         _paste_box(at, upload)
     with understood.container(gap="xsmall"):
         if upload is None:
-            parts.heading(t("train.data.understood"), t("train.data.nothing"))
+            panels.heading(t("train.data.understood"), t("train.data.nothing"))
             draw.caption(t("train.data.advice"))
             return None
-        parts.heading(t("train.data.understood"), upload.name[:80])
+        panels.heading(t("train.data.understood"), upload.name[:80])
         overrides, found = st.container(horizontal=True), None
         with draw.guard():
             corpus, found = upload.read(_read_own)

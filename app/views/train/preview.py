@@ -7,7 +7,7 @@ from pathlib import Path
 from app import draw
 from app.address import Address
 from app.language import t
-from app.views.train import board, parts
+from app.views.train import panels, run_charts
 from app.views.train.material import Material
 from ptm_core.figures import example_figure
 from ptm_core.messages import Language
@@ -39,10 +39,10 @@ def recorded(language: Language) -> State:
 
 
 def show(at: Address, settings: Settings, text: Material) -> None:
-    parts.heading(t("train.learn.invitation"), t("train.learn.recorded"))
-    board.show(at, {"BERT": recorded(text.source.language)})
+    panels.heading(t("train.learn.invitation"), t("train.learn.recorded"))
+    run_charts.show(at, {"BERT": recorded(text.source.language)})
     recipe = RECIPES[settings.recipe]
-    parts.heading(recipe.title, recipe.summary)
+    panels.heading(recipe.title, recipe.summary)
     with draw.guard():
         example = corrupt(lessons(settings)[0].scheme, text.sample, seed=settings.seed)
         draw.figure(at, example_figure(example), "example")

@@ -10,7 +10,7 @@ import streamlit as st
 from app import controls, draw, jobs, provenance, runs
 from app.address import Address
 from app.language import say, t
-from app.views.train import material, parts
+from app.views.train import buttons, material, panels
 from ptm_core.errors import LabError
 from ptm_core.recipes import setting_title
 from ptm_core.training import Source, dumps, loss_title, race
@@ -22,7 +22,7 @@ Racers = list[Job[Racer]]
 
 
 def view(at: Address) -> None:
-    top = parts.top_row(at)
+    top = buttons.top_row(at)
     with top, controls.bar(at):
         titles = {name: say(entrant_title(name)) for name in race.ENTRANTS}
         label = t("train.race.entrants")
@@ -50,16 +50,16 @@ def view(at: Address) -> None:
         racers = lined_up
     with top:
         ready = {"type": "primary", "disabled": not racers, "width": 130}
-        parts.button(at, "race", lambda: _begin(racers), "flag", **ready)
+        buttons.button(at, "race", lambda: _begin(racers), "flag", **ready)
     if raced := [job.value for job in jobs.mine(KIND)]:
         settings = raced[0].yardstick
         used = {**settings.all_values(), "budget": settings.steps}
         made = _facts([each.name for each in raced], raced[0].corpus, {k: used[k] for k in shared})
         now = _facts(names, text.source if text else None, shared)
         provenance.show(made, now, t("train.buttons.race"))
-        parts.live(at, lambda: any(job.active for job in jobs.mine(KIND)), lambda: _panel(at))
+        panels.live(at, lambda: any(job.active for job in jobs.mine(KIND)), lambda: _panel(at))
     else:
-        parts.refusal()
+        buttons.show_refusal()
         _invite(at, racers)
     draw.caption(t("train.race.fair"))
     with draw.fold(t("train.race.how")):
@@ -92,12 +92,12 @@ def _begin(racers: list[Racer]) -> None:
 def _invite(at: Address, racers: list[Racer]) -> None:
     for column, racer in zip(st.columns(max(len(racers), 1)), racers, strict=False):
         with column.container(border=True, height="stretch", gap="xsmall"):
-            parts.progress(0, "", say(entrant_title(racer.name)))
+            panels.progress(0, "", say(entrant_title(racer.name)))
             own = racer.name in race.OBJECTIVES
             draw.caption(
                 t(f"train.race.about.{racer.name}" if own else f"recipes.{racer.name}.summary")
             )
-    parts.heading(t("train.race.question"), t("train.race.invitation"))
+    panels.heading(t("train.race.question"), t("train.race.invitation"))
     _chart(at, racers)
 
 
@@ -106,10 +106,12 @@ def _panel(at: Address) -> None:
     racers = [job.value for job in found]
     for column, job in zip(st.columns(len(found) or 1), found, strict=False):
         with column:
-            parts.progress(job.progress, parts.standing(job), say(entrant_title(job.value.name)))
-    parts.refusal()
+            panels.progress(
+                job.progress, panels.status_line(job), say(entrant_title(job.value.name))
+            )
+    buttons.show_refusal()
     with st.container():
-        parts.faults(found)
+        panels.errors(found)
     picture, ranking = st.columns([5, 6], gap="medium")
     with picture:
         _chart(at, racers)
@@ -126,8 +128,8 @@ def _buttons(at: Address, found: Racers) -> None:
 
     going = [job for job in found if job.active]
     held = [job for job in found if job.status in ("paused", "failed")]
-    parts.button(at, "pause", partial(for_each, jobs.pause, going), "pause", disabled=not going)
-    parts.button(at, "resume", partial(for_each, jobs.resume, held), "resume", disabled=not held)
+    buttons.button(at, "pause", partial(for_each, jobs.pause, going), "pause", disabled=not going)
+    buttons.button(at, "resume", partial(for_each, jobs.resume, held), "resume", disabled=not held)
     kept = {run.value.weights for run in jobs.mine()}
     states = {job.value.name: job.value.state for job in found if job.value.finished}
     new = {name: state for name, state in states.items() if state and state.weights not in kept}
@@ -139,7 +141,7 @@ def _buttons(at: Address, found: Racers) -> None:
                 runs.adopt(dumps(state), name)
 
     hint = t("train.race.keep_help")
-    parts.button(at, "keep", keep, "bookmark_add", disabled=bool(going) or not new, help=hint)
+    buttons.button(at, "keep", keep, "bookmark_add", disabled=bool(going) or not new, help=hint)
 
 
 def _chart(at: Address, racers: list[Racer]) -> None:
@@ -182,7 +184,7 @@ def _standings(at: Address, found: Racers) -> None:
             ]
             key = "train.race.winner" if len(first) == 1 else "train.race.tie"
             verdict = t(key, names=t("train.comma").join(first))
-    parts.heading(verdict)
+    panels.heading(verdict)
     ranked = sorted(zip(places, racers, strict=True), key=lambda pair: pair[0] or 0)
     if ranked:
         scores = {t("train.race.before"): "{:.0%}", t("train.race.now"): "{:.0%}"}

@@ -8,7 +8,7 @@ from app import controls, draw, jobs, provenance, runs
 from app.address import Address
 from app.language import language, t
 from app.runs import Run
-from app.views.train import labelled, outcomes, parts, waiting
+from app.views.train import buttons, current_run, labelled, need_run, panels, tuning_results
 from ptm_core.corpora import Task
 from ptm_core.recipes import Settings
 from ptm_core.training.finetuning import METHODS, SHAPES, FineTuning, Tuned
@@ -41,14 +41,14 @@ def _jobs(run: Run, trial: Trial | None = None) -> list[Job[Tuned | None]]:
 
 
 def view(at: Address) -> None:
-    run = parts.chosen_run(at)
-    if not (waiting.usable(at, run) and run):
-        parts.refusal()
-        outcomes.shapes(at, "all", language())
+    run = current_run.get(at)
+    if not (need_run.usable(at, run) and run):
+        buttons.show_refusal()
+        tuning_results.shapes(at, "all", language())
         return
-    top, below = parts.top_row(at), st.container()
+    top, below = buttons.top_row(at), st.container()
     with top, controls.bar(at):
-        parts.run_picker(at, run, 230)
+        current_run.picker(at, run, 230)
         name = _task_control(at, run.value.settings)
         with below:
             task = labelled.panel(at) if name == labelled.OWN else name
@@ -60,17 +60,17 @@ def view(at: Address) -> None:
             _begin(run, task, asked, settings)
 
     with top:
-        parts.button(at, "finetune", begin, "tune", type="primary", disabled=not task, width=130)
+        buttons.button(at, "finetune", begin, "tune", type="primary", disabled=not task, width=130)
     draw.caption(t(f"finetuning.about.{settings.method}"))
-    parts.refusal()
+    buttons.show_refusal()
     tried: list[Trial] = [j.tags["trial"] for j in _jobs(run) if j.tags["trial"].task == asked.task]
     if task and tried:
         shown = asked if asked in tried else tried[-1]
         made, now = _facts(run, name, shown, asked), _facts(run, name, asked, shown)
         if shown == asked and all(job.tags["settings"] != settings for job in _jobs(run, shown)):
-            now[t("finetuning.settings.method")] = outcomes.title(settings)
+            now[t("finetuning.settings.method")] = tuning_results.title(settings)
         provenance.show(made, now, t("train.buttons.finetune"))
-        parts.live(
+        panels.live(
             at,
             lambda: any(job.active for job in _jobs(run, shown)),
             lambda: _panel(at, run, task, shown, settings),
@@ -78,7 +78,7 @@ def view(at: Address) -> None:
         if done := [job.value for job in _jobs(run, shown) if job.value]:
             _python(at, run, task, _chosen(done, settings))
     elif isinstance(task, str):
-        outcomes.shapes(at, task, run.value.corpus.language)
+        tuning_results.shapes(at, task, run.value.corpus.language)
 
 
 def _facts(run: Run, task: str, trial: Trial, beside: Trial) -> dict[str, str]:
@@ -141,20 +141,20 @@ def _begin(run: Run, task: str | Task, trial: Trial, settings: FineTuning) -> No
 
 def _chosen(done: list[Tuned], settings: FineTuning) -> Tuned:
     """The result of the method in the controls, or else the first."""
-    wanted = outcomes.title(settings)
-    return next((each for each in done if outcomes.title(each.settings) == wanted), done[0])
+    wanted = tuning_results.title(settings)
+    return next((each for each in done if tuning_results.title(each.settings) == wanted), done[0])
 
 
 def _panel(at: Address, run: Run, task: str | Task, trial: Trial, settings: FineTuning) -> None:
     found = _jobs(run, trial)
     with st.container():
-        parts.faults(found)
+        panels.errors(found)
         if going := [job for job in found if job.active]:
-            parts.progress(1 - len(going) / (len(found) + 1), parts.standing(going[0]))
+            panels.progress(1 - len(going) / (len(found) + 1), panels.status_line(going[0]))
     if done := [job.value for job in found if job.value]:
-        outcomes.show(at, done, _chosen(done, settings))
+        tuning_results.show(at, done, _chosen(done, settings))
     elif isinstance(task, str):
-        outcomes.shapes(at, task, run.value.corpus.language)
+        tuning_results.shapes(at, task, run.value.corpus.language)
 
 
 def _python(at: Address, run: Run, task: str | Task, tuned: Tuned) -> None:

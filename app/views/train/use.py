@@ -6,7 +6,7 @@ from app import controls, draw, runs
 from app.address import PAGE_FILES, Address
 from app.language import t
 from app.runs import Run
-from app.views.train import material, parts, waiting
+from app.views.train import buttons, current_run, material, need_run, panels
 from ptm_core.corpora.decoding import MAX_MEGABYTES
 from ptm_core.corpora.export import write_csv
 from ptm_core.figures import Chip, Row, TokenFigure
@@ -23,16 +23,16 @@ SHOWN_BLANKS = 3
 
 
 def view(at: Address) -> None:
-    run = parts.chosen_run(at)
+    run = current_run.get(at)
     asking, keeping = st.columns([3, 2], gap="large")
     with asking.container(gap="xsmall"), draw.guard():
-        if waiting.usable(at, run) and run:
+        if need_run.usable(at, run) and run:
             _ask(at, run)
     with keeping.container(gap="xsmall"):
         if run and run.value.weights:
-            _take_away(at, run)
-        _bring_back(at)
-        parts.refusal()
+            _downloads(at, run)
+        _upload(at)
+        buttons.show_refusal()
 
 
 def _sentence(state: State) -> str:
@@ -41,8 +41,10 @@ def _sentence(state: State) -> str:
 
 def _ask(at: Address, run: Run) -> None:
     with controls.bar(at):
-        parts.run_picker(at, run, 260)
-        written = parts.sentence(at, t("train.use.text"), _sentence(run.value), run.value.corpus)
+        current_run.picker(at, run, 260)
+        written = current_run.sentence(
+            at, t("train.use.text"), _sentence(run.value), run.value.corpus
+        )
     judges = runs.judges(run)
     filling = next((j for j in judges if set(j.tasks) & set(FILLING_TASKS)), None)
     blanked = written if BLANKS.search(written) else f"{written} {BLANK}"
@@ -59,7 +61,7 @@ def _ask(at: Address, run: Run) -> None:
 def _fill(at: Address, judge: RunJudge, text: str) -> None:
     filled = fill(judge, text)
     task = next(task for task in FILLING_TASKS if task in judge.tasks)
-    parts.heading(t("train.use.guesses"), judge.credentials(task))
+    panels.heading(t("train.use.guesses"), judge.credentials(task))
     several = len(filled.slots) > 1
     groups = [
         guess_bars(t("pretrained.blank_number", number=number) if several else "", slot)
@@ -82,7 +84,7 @@ def _write(at: Address, judge: RunJudge, text: str) -> None:
             at, "draw", t("shell.seed"), 0, 0, controls.MOST_SEED, width=90
         )
         again = (draw_number + 1) % (controls.MOST_SEED + 1)
-        parts.button(at, "again", lambda: at.set(draw=again), "casino")
+        buttons.button(at, "again", lambda: at.set(draw=again), "casino")
     written = write(judge, prompt, tokens, heat, draw_number)
     rows = [
         Row(t("train.use.reads"), _chips(prompt, "plain")),
@@ -106,7 +108,7 @@ def _to_predict(at: Address, judges: list[RunJudge], filling: RunJudge | None, t
     pair = story_question(judges[0].language).text if stories else text
     targets: dict[str, tuple[dict[str, str], str]] = {
         "compare": (compared, pair),
-        "fill": ({"judges": _beside(filling)} if filling else {}, text),
+        "fill": ({"judges": _with_rivals(filling)} if filling else {}, text),
         "attention": ({"judge": (filling or judges[0]).name} if judges[0].tasks else {}, text),
     }
     with st.container(horizontal=True):
@@ -117,8 +119,8 @@ def _to_predict(at: Address, judges: list[RunJudge], filling: RunJudge | None, t
                 st.switch_page(PAGE_FILES / "predict.py", query_params={"view": name, **parameters})
 
 
-def _beside(judge: RunJudge) -> str:
-    """It and the best judges that are ready to fill a blank in its language."""
+def _with_rivals(judge: RunJudge) -> str:
+    """Its name and those of the two best ready judges that fill blanks in its language."""
     from app.models import judges
 
     others = (j for j in judges().values() if j.language == judge.language and j.ready())
@@ -126,7 +128,7 @@ def _beside(judge: RunJudge) -> str:
     return ",".join([judge.name, *names[:2]])
 
 
-def _take_away(at: Address, run: Run) -> None:
+def _downloads(at: Address, run: Run) -> None:
     state, name = run.value, f"{run.value.settings.recipe}-{run.label}"
 
     def curves() -> bytes:
@@ -139,7 +141,9 @@ def _take_away(at: Address, run: Run) -> None:
         "model": (lambda: dumps(state.for_use()), f"{name}-model.safetensors"),
         "curves": (curves, f"{name}.csv"),
     }
-    parts.heading(t("train.use.take"), t("train.use.size", step=state.step, count=state.parameters))
+    panels.heading(
+        t("train.use.take"), t("train.use.size", step=state.step, count=state.parameters)
+    )
     with st.container(horizontal=True):
         for kind, (make, file) in files.items():
             st.download_button(
@@ -153,18 +157,18 @@ def _take_away(at: Address, run: Run) -> None:
     draw.caption(t("train.use.carries" if state.corpus.packed else "train.use.files"))
     if Training(state).size > MAX_MEGABYTES * MB:
         draw.note(t("train.use.too_large", limit=MAX_MEGABYTES), "warning")
-    parts.heading(t("train.use.repeat"))
+    panels.heading(t("train.use.repeat"))
     st.code(state.command(), language="bash", wrap_lines=True)
     st.code(state.python(), language="python", wrap_lines=True)
     if not state.corpus.builtin:
         draw.caption(t("train.use.own_file"))
 
 
-def _bring_back(at: Address) -> None:
+def _upload(at: Address) -> None:
     key = at.key("upload/run")
 
     def adopt() -> None:
         if file := st.session_state[key]:
-            parts.choose(at, runs.adopt(file.getvalue()).id)
+            current_run.choose(at, runs.adopt(file.getvalue()).id)
 
-    st.file_uploader(t("train.use.upload"), key=key, on_change=parts.attempt(adopt))
+    st.file_uploader(t("train.use.upload"), key=key, on_change=buttons.catching(adopt))

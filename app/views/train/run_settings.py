@@ -23,12 +23,16 @@ _PASSES = 4
 @dataclass(frozen=True)
 class Chosen:
     settings: Settings
-    """With a fault, the nearest that can be built, so that there are still controls to mend it."""
+    """If there is a `fault`, the last valid ones, so that the controls can still be drawn."""
     fault: LabError | None = None
 
 
 def read(at: Address) -> Chosen:
-    """One choice can bring in other keys, as an objective does its rates; so read until settled."""
+    """The settings that the address asks for.
+
+    One choice can bring in other keys, as an objective does its rates, so the address is read
+    again until nothing changes.
+    """
     recipe = at.choice("recipe", RECIPES)
     settings = configure(recipe)
     try:

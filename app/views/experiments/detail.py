@@ -7,7 +7,7 @@ import streamlit as st
 from app import controls, draw, runs
 from app.address import Address
 from app.language import has, say, t
-from app.views.experiments import live, tables
+from app.views.experiments import run_now, tables
 from ptm_core.experiments import EXPERIMENTS, Experiment, Result, recorded
 from ptm_core.experiments.design import arm_title, metric_title
 from ptm_core.experiments.measures import Downstream
@@ -24,9 +24,9 @@ def experiment(at: Address) -> None:
         chosen = EXPERIMENTS[controls.choice(at, "experiment", label, titles, resets=resets)]
         guess = at.choice("guess", ("", *_rivals(chosen), NEITHER, SKIP))
         record = recorded(chosen.name)
-        source = live.shown_corpus(at, chosen)
-        fresh = live.result(chosen, source)
-        result = live.combined(record, fresh)
+        source = run_now.shown_corpus(at, chosen)
+        fresh = run_now.result(chosen, source)
+        result = run_now.combined(record, fresh)
         metric = _metric(at, chosen, result) if guess else chosen.claims[0].metric
     question = html.escape(say(chosen.words("question")))
     st.html(f'<h2 class="ptm-title" style="font-size:1.5rem">{question}</h2>')
@@ -48,7 +48,7 @@ def experiment(at: Address) -> None:
         tables.written(at, record if result is not fresh else None, fresh)
         tables.findings(at, result)
     _reading(chosen)
-    live.panel(at, chosen)
+    run_now.panel(at, chosen)
     if result:
         tables.settings(at, result)
     draw.python(at, _python(chosen, fresh))

@@ -7,7 +7,7 @@ import streamlit as st
 from app import draw
 from app.address import Address
 from app.language import say, t
-from app.views.train import parts
+from app.views.train import panels
 from ptm_core.corpora import Labelled, Shape, load_corpus
 from ptm_core.figures.guesses import Bar, BarFigure, Bars
 from ptm_core.messages import Language
@@ -29,7 +29,7 @@ def shapes(at: Address, task: str, language: Language) -> None:
         for name in names
         for example in tasks[name].examples.train[: SHOWN // len(names)]
     ]
-    parts.heading(t("train.tuning.question"), t("train.tuning.invitation"))
+    panels.heading(t("train.tuning.question"), t("train.tuning.invitation"))
     draw.table(at, rows, "examples")
 
 
@@ -63,7 +63,7 @@ def show(at: Address, results: Sequence[Tuned], chosen: Tuned) -> None:
         first = chosen.outcomes[0]
         draw.caption(t("train.tuning.caption", examples=first.examples, held_out=first.held_out))
         draw.notes(chosen.notes)
-    parts.heading(t("train.tuning.answers"), title(chosen.settings))
+    panels.heading(t("train.tuning.answers"), title(chosen.settings))
     rows = [
         {
             t("train.tuning.input"): _input(each.example),

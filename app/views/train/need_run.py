@@ -6,7 +6,7 @@ from app import draw, jobs, runs
 from app.address import Address
 from app.language import language, t
 from app.runs import Run
-from app.views.train import choosing, material, parts
+from app.views.train import buttons, current_run, material, panels, run_settings
 from ptm_core.corpora import CORPORA
 from ptm_core.recipes import RECIPES
 from ptm_core.training import start
@@ -15,11 +15,11 @@ from ptm_core.training import start
 def usable(at: Address, run: Run | None) -> bool:
     """True if `run` has trained and is at rest. Otherwise this says what to do about it."""
     if run and run.active:
-        parts.live(at, lambda: _active(run.id), lambda: _progress(at, run.id))
+        panels.live(at, lambda: _active(run.id), lambda: _progress(at, run.id))
         return False
     trained = bool(run and run.value.step)
     if run:
-        parts.faults([run])
+        panels.errors([run])
     # A lesson's link may name a recipe that the visitor has not trained yet.
     recipe = at.public.get("recipe")
     if not trained or (recipe and all(r.value.settings.recipe != recipe for r in jobs.mine())):
@@ -28,7 +28,7 @@ def usable(at: Address, run: Run | None) -> bool:
 
 
 def _offer(at: Address, trained: bool) -> None:
-    chosen = choosing.read(at)
+    chosen = run_settings.read(at)
     corpus = at.choice("corpus", [*CORPORA, material.OWN], f"stories-{language()}")
     own = material.own() if corpus == material.OWN else None
     text = own or material.built_in(f"stories-{language()}" if corpus == material.OWN else corpus)
@@ -39,8 +39,8 @@ def _offer(at: Address, trained: bool) -> None:
             type="secondary" if trained else "primary",
             icon=":material/play_arrow:",
             disabled=chosen.fault is not None,
-            on_click=parts.attempt(
-                lambda: parts.begin(at, start(chosen.settings, text.source, text.blanked))
+            on_click=buttons.catching(
+                lambda: current_run.start(at, start(chosen.settings, text.source, text.blanked))
             ),
         )
         draw.caption(t("train.other_recipe" if trained else "train.no_run"))
@@ -55,5 +55,5 @@ def _active(run_id: str) -> bool:
 def _progress(at: Address, run_id: str) -> None:
     if run := jobs.find(run_id):
         with st.container(horizontal=True, vertical_alignment="center"):
-            parts.progress(run.progress, parts.standing(run), runs.short_title(run))
-            parts.button(at, "pause_and_use", lambda: jobs.pause(run_id), "pause")
+            panels.progress(run.progress, panels.status_line(run), runs.short_title(run))
+            buttons.button(at, "pause_and_use", lambda: jobs.pause(run_id), "pause")

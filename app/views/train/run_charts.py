@@ -8,7 +8,7 @@ import streamlit as st
 from app import controls, draw
 from app.address import Address
 from app.language import say, t
-from app.views.train import parts
+from app.views.train import buttons, panels
 from ptm_core.figures.runs import guesses_figure
 from ptm_core.training import Point, State, loss_title
 
@@ -63,17 +63,17 @@ def _choose_losses(at: Address, names: list[str]) -> list[str]:
 def _guesses(at: Address, state: State, picked: int | None) -> None:
     points = state.history.points
     if not points:
-        parts.heading(t("train.learn.preparing"))
+        panels.heading(t("train.learn.preparing"))
         return
     index = next((k for k, point in enumerate(points) if point.step == picked), len(points) - 1)
     point = points[index]
-    parts.heading(t("train.learn.guesses", step=point.step), state.watch)
+    panels.heading(t("train.learn.guesses", step=point.step), state.watch)
     with st.container(horizontal=True, gap="xsmall"):
         for name, icon, to in (("earlier", "chevron_left", -1), ("later", "chevron_right", 1)):
             target = index + to
             step = points[target].step if 0 <= target < len(points) - 1 else None
             off = not 0 <= target < len(points)
-            parts.button(at, name, partial(at.set, point=step), icon, disabled=off)
+            buttons.button(at, name, partial(at.set, point=step), icon, disabled=off)
     with st.container(gap="xsmall"):  # last, as its height changes
         _bars(at, state, point)
 

@@ -31,7 +31,7 @@ def _jobs(experiment: Experiment) -> list["Job[Trial]"]:
 
 
 def _seed(job: "Job[Trial]") -> tuple[str, int]:
-    """The text and the seed. Such a seed's jobs come and go together: part of one is of no use."""
+    """Its text and seed. Jobs that share both are shown or cancelled together, one for each arm."""
     return job.tags["text"], job.value.state.settings.seed
 
 
