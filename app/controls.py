@@ -259,12 +259,12 @@ def within_limit(written: str) -> str:
     return written
 
 
-def seed(at: Address, *, resets: Collection[str] = ()) -> int:
+def seed(at: Address, *, first: int = 0, resets: Collection[str] = ()) -> int:
     """The seed, and the one button that changes the draw. The button drops `resets`."""
-    value = number(at, "seed", t("shell.seed"), 0, 0, MOST_SEED, width=90)
+    value = number(at, "seed", t("shell.seed"), first, 0, MOST_SEED, width=90)
 
     def reroll() -> None:
-        last = at.integer("seed", 0, 0, MOST_SEED)  # a second press may come before the next run
+        last = at.integer("seed", first, 0, MOST_SEED)  # a second press may precede the next run
         at.set(seed=(last + 1) % (MOST_SEED + 1), **dict.fromkeys(resets))
 
     st.button(

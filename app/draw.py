@@ -46,6 +46,7 @@ def figure(
     *,
     choose: str | None = None,
     chosen: Sequence[int] | None = None,
+    together: Sequence[tuple[int, int]] = (),
     height: int | None = None,
     footer: bool = True,
     help: str = "",
@@ -54,6 +55,7 @@ def figure(
 
     A click on a chip with a `pick` adds it to the parameter `choose`, or takes it out;
     `chosen` is what counts as chosen already, if that is not just the parameter's value.
+    A click within one of the ranges `together` takes out whatever is chosen there.
     `height` is the most that a matrix or diagram may take, in pixels. A figure that is really
     a control needs no `footer`. `help` replaces the usual line on how to use it.
     """
@@ -68,6 +70,8 @@ def figure(
     asked = at.key(f"export/{name}")
     picks = None if chosen is None else [int(pick) for pick in chosen]
     data = figure_data(shown, picks, export=st.session_state.pop(asked, False))
+    if together:
+        data["together"] = together
     if help:
         data["help"] = help
     click, changed = roundtrip.listen(at.key(f"picture/{name}"), "click", store)

@@ -62,7 +62,12 @@ function drawTokens(stage, data, memory, send) {
     chip.face.onclick = () => {
       chip.face.focus({ preventScroll: true }); // Safari gives a clicked button no focus
       if (chooses(chip)) {
-        if (!chosen.delete(chip.pick)) chosen.add(chip.pick);
+        // Any piece of a word that is hidden whole releases it, whichever piece chose it.
+        const holds = ([start, stop]) => start <= chip.pick && chip.pick < stop;
+        const [start, stop] = data.together?.find(holds) ?? [chip.pick, chip.pick + 1];
+        const released = [...chosen].filter((pick) => start <= pick && pick < stop);
+        released.forEach((pick) => chosen.delete(pick));
+        if (!released.length) chosen.add(chip.pick);
         send([...chosen]); // in the order clicked
       } else {
         light((pinned = pinned === chip ? null : chip));

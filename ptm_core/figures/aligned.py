@@ -3,7 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ptm_core.figures.examples import covered, example_figure, input_chips, text_chips
+from ptm_core.figures.examples import (
+    covered,
+    example_figure,
+    input_chips,
+    text_chips,
+    tone_meanings,
+)
 from ptm_core.figures.figure import Label
 from ptm_core.figures.tokens import Chip, Row, TokenFigure
 from ptm_core.messages import Message
@@ -29,7 +35,8 @@ def aligned_figure(
     for label, example in examples.items():
         note = (notes or {}).get(str(label), "")
         rows.append(Row(label, _chips(example, passage, text, len(rows)), note))
-    return TokenFigure(rows, title, aligned=True, seed=seed)
+    meanings = tone_meanings(examples.values())
+    return TokenFigure(rows, title, aligned=True, seed=seed, meanings=meanings)
 
 
 def seq2seq_figure(

@@ -1,6 +1,6 @@
 """A training example as a picture. It is read from the same value that the trainer is fed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -11,6 +11,7 @@ from ptm_core.figures.matrix import MatrixFigure, mask_figure
 from ptm_core.figures.tokens import Chip, Row, TokenFigure
 from ptm_core.masks import EncoderDecoder
 from ptm_core.messages import CORE, Language, Message
+from ptm_core.objectives.electra import UnigramSampler
 from ptm_core.objectives.example import NOWHERE, Action, Example, Stream, Targets
 from ptm_core.text.document import Document, Passage
 
@@ -66,6 +67,12 @@ def input_chips(example: Example, stream: Stream | None = None) -> list[Chip]:
             )
         )
     return chips
+
+
+def tone_meanings(examples: Iterable[Example]) -> dict[str, Label]:
+    """For a legend: samples that no generator made are not said to be a generator's."""
+    stand_in = any(UnigramSampler.label in example.notes for example in examples)
+    return {"sampled": Message("figures.sampled_by_stand_in")} if stand_in else {}
 
 
 def _extent(example: Example) -> Passage:
@@ -188,7 +195,7 @@ def example_figure(
         chips, decoder_row = input_chips(example, example.decoder), len(rows)
         rows.append(Row(Message("figures.rows.decoder"), _with_loss(chips, decoded)))
         rows += [_target_row(example, targets, chips, decoder_row) for targets in decoded]
-    return TokenFigure(rows, title, seed=seed)
+    return TokenFigure(rows, title, seed=seed, meanings=tone_meanings([example]))
 
 
 def _guess_row(example: Example, inputs: Sequence[Chip], guesses: Mapping[int, str]) -> Row:

@@ -65,6 +65,7 @@ class TokenFigure(Figure):
     heat: Label = ""  # what heat stands for
     seed: int | None = None
     wrap: float = 1000  # the SVG's longest line of chips, in pixels; a page wraps to its own width
+    meanings: Mapping[str, Label] | None = None  # by tone, in place of the legend's usual words
 
     def blocks(self) -> list[list[Row]]:
         """The runs of rows that share columns."""
@@ -80,6 +81,7 @@ class TokenFigure(Figure):
         used = {chip.tone for chip in chips} - {"plain"}
         usual = {tone: Message(f"figures.tones.{tone}") for tone in TONES if tone in used}
         legend: Mapping[str, Label] = usual if self.legend is None else self.legend
+        legend = {tone: (self.meanings or {}).get(tone, words) for tone, words in legend.items()}
         swatches = [(TONES[tone], label) for tone, label in legend.items()]
         if any(chip.scored for chip in chips):
             swatches.append((Style(PAPER, LINE, scored=True), Message("figures.scored")))

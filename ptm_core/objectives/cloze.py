@@ -21,7 +21,6 @@ class Bert(MaskShares, TokenTask):
     """BERT (section 3.1): select 15% of tokens, replace 80/10/10, and score all three kinds."""
 
     kind = "cloze"
-    unit: ClassVar[Unit] = "token"
     rate: float = setting(0.15, 0, 1, step=0.05)
 
     def budget(self, tokens: int) -> int:

@@ -37,6 +37,7 @@ class MacBert(Shares, TokenTask):
 
     kind = "cloze"
     main_share = "similar_share"
+    unit = "word"
     similar_share: float = setting(0.8, 0, 1, step=0.05)
     rate: float = setting(0.15, 0, 1, step=0.05)
 

@@ -11,7 +11,7 @@ from ptm_core.messages import Message
 from ptm_core.objectives.example import Example
 from ptm_core.objectives.packing import Packed, pack
 from ptm_core.settings import Configurable
-from ptm_core.text.document import Document, Passage
+from ptm_core.text.document import Document, Passage, Unit
 from ptm_core.text.tokenizer import Ints
 
 Need = Literal["other", "dialogue", "search", "markers"]
@@ -80,6 +80,8 @@ class Scheme(Configurable, ABC):
     """Every scheme that is trained must say which it is."""
     selects: ClassVar[bool] = True
     """Whether it selects tokens, and so honours `Draw.chosen`."""
+    unit: ClassVar[Unit] = "token"
+    """What it selects whole."""
 
     @property
     def needs(self) -> Need | None:

@@ -20,6 +20,15 @@ def test_clicking_a_token_hides_its_whole_word(lab, text, token, targets):
     assert lab.chips(row=1).count("[MASK]") == len(targets)
 
 
+@pytest.mark.parametrize("address", ["/objectives?scheme=wwm", "/?rows=wwm,spanbert"])
+def test_clicking_another_piece_of_a_chosen_word_releases_it(lab, address):
+    lab.open(f"{address}&text=我们在图书馆看书。")
+    for token, chosen in [(3, "3"), (0, "3,0"), (5, "0"), (1, None)]:
+        lab.row(0).nth(token).click()
+        lab.settle()
+        assert lab.address().get("chosen") == chosen
+
+
 def test_clicking_a_target_lights_what_it_may_see(lab):
     lab.open("/objectives?scheme=gpt&text=one+two+three+four")
     lab.row(2).nth(2).click()

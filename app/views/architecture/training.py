@@ -1,6 +1,6 @@
 """Models whose idea lies in how they are trained: two networks, or tasks in stages."""
 
-from app import controls, draw
+from app import controls, draw, opening
 from app.address import Address
 from app.language import t
 from app.views.architecture import common
@@ -20,7 +20,7 @@ def electra(at: Address) -> None:
     passage = common.passage(at, "facts", 16)
     with controls.bar(at):
         shrink = controls.slider(at, "shrink", say("electra.shrink"), 3, 1, 6, width=200)
-        seed = controls.seed(at)
+        seed = opening.seed(at, ["electra"], passage)
     call = common.show(at, electra_figure, passage, shrink, seed)
     draw.caption(say("electra.caption"))
     common.footer(at, call, recipe="electra", experiment="rtd-efficiency")

@@ -4,22 +4,24 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from app import controls, draw, text
+from app import controls, draw, opening, text
 from app.address import Address, link
 from app.language import has, t
 from app.page import View
+from app.schemes import MOST_TOKENS, hidden_together
 from ptm_core.errors import LabError
 from ptm_core.figures import aligned_figure, seq2seq_figure
 from ptm_core.objectives import Example, corrupt
 from ptm_core.text import Document
-
-MOST_TOKENS = 64
 
 MAIN = ("gpt", "bert", "wwm", "ernie-entity", "spanbert", "electra", "xlnet", "t5", "bart-infill")
 UNITS = ("bert", "wwm", "albert", "ernie-phrase", "ernie-entity", "spanbert", "macbert")
 SEQ2SEQ = ("t5", "bart-infill", "mass")
 # Any of these keeps its input in step with the text, and so can be given a row.
 ALIGNABLE = (*MAIN, *UNITS, "roberta", "mass", "bart-mask", "bart-delete", "t5-drop", "t5-prefix")
+# Many rows seldom show their rules at one seed, so for our own example `opening.first_seed` has
+# looked through 1,000 beforehand. A test repeats that search.
+SEARCHED = {("main", "en"): 376, ("main", "zh"): 297, ("units", "en"): 297, ("units", "zh"): 568}
 
 
 def _name(scheme: str) -> str:
@@ -60,11 +62,19 @@ def _examples(
     return examples
 
 
+def _seeds(view: str, document: Document) -> tuple[int, ...]:
+    found = SEARCHED.get((view, document.language)) if document.text == text.example() else None
+    return (*opening.SEEDS,) if found is None else (found, *opening.SEEDS)
+
+
 def _compare(at: Address, view: str, schemes: Sequence[str]) -> None:
-    document = text.first(text.box(at), MOST_TOKENS).document
+    passage = text.first(text.box(at), MOST_TOKENS)  # as on /objectives, so its links draw the same
+    document = passage.document
     with controls.bar(at):
-        seed = controls.seed(at)
+        dice = st.container(horizontal=True, vertical_alignment="bottom", width="content")
         chosen = _chosen(at, document, default=view == "seq2seq")
+        with dice:  # for the view's own rows, so that adding a row changes no other
+            seed = opening.seed(at, schemes, passage, chosen, seeds=_seeds(view, document))
         if view == "main":
             with controls.more(at):
                 titles = {scheme: t(f"schemes.{scheme}.title") for scheme in ALIGNABLE}
@@ -77,13 +87,15 @@ def _compare(at: Address, view: str, schemes: Sequence[str]) -> None:
         keys = {_name(scheme): f"home.rows.{scheme}.note" for scheme in examples}
         notes = {name: t(key) for name, key in keys.items() if has(key)}
         figure = aligned_figure(named, document.passage(), seed, notes=notes)
-    draw.figure(at, figure, choose="chosen", chosen=chosen or ())
+    together = hidden_together(examples, passage)
+    draw.figure(at, figure, choose="chosen", chosen=chosen or (), together=together)
     draw.caption(t(f"home.captions.{view}"))
     draw.notes(note for example in examples.values() for note in example.notes)
     if at.display != "bare":
         with st.container(horizontal=True, gap="xsmall"):
             for scheme in examples:
-                address = link("objectives", scheme=scheme, seed=seed, chosen=chosen)
+                same = {"generator": False} if scheme == "electra" else {}  # Home loads no model
+                address = link("objectives", scheme=scheme, seed=seed, chosen=chosen, **same)
                 controls.go(_name(scheme), address)
             if view == "units":
                 controls.go(t("home.guess"), link("predict", view="independence"))

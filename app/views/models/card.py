@@ -1,10 +1,12 @@
 """One model: why it was made, what it changed, an example of its task, and where to go next."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from app import controls, draw, text
+from app import controls, draw, opening, text
 from app.address import Address, link
 from app.language import say, t
+from app.schemes import MOST_TOKENS
 from app.views.models import parts
 from ptm_core.course.atlas import MODELS, Model, example_of, four_questions, listing
 from ptm_core.figures import example_figure, example_mask_figure
@@ -23,12 +25,12 @@ def card(at: Address) -> None:
         scheme = model.schemes[0]
         if len(tasks) > 1:
             scheme = controls.choice(at, "scheme", t("models.task"), tasks, width=270)
-        seed = controls.seed(at)
+        dice = st.container(horizontal=True, vertical_alignment="bottom", width="content")
     kinds = " / ".join(t(f"atlas.kinds.{kind}") for kind in model.kinds)
     parts.heading(f"{say(model.title)} · {model.year} · {kinds}")
     parts.facts({t("models.problem"): model.says("problem"), t("models.use"): model.says("use")})
     with draw.guard():
-        _example(at, model, scheme, seed)
+        _example(at, model, scheme, dice)
     parts.changes(model, model.parent)
     if model.rival:
         parts.changes(model, model.rival)
@@ -40,11 +42,13 @@ def card(at: Address) -> None:
             draw.caption(departure)
 
 
-def _example(at: Address, model: Model, scheme: str, seed: int) -> None:
+def _example(at: Address, model: Model, scheme: str, dice: DeltaGenerator) -> None:
     picture, more = st.container(gap="xsmall"), st.container(gap="xsmall")
     with more, draw.fold(t("models.own_text")):
-        document = text.box(at, t("models.example"))
+        passage = text.first(text.box(at, t("models.example")), MOST_TOKENS)
         matrix, lines = st.container(), st.container()
+    with dice:
+        document, seed = passage.document, opening.seed(at, [scheme], passage)
     with picture:
         example = example_of(model.name, document, seed, scheme)
         draw.figure(at, example_figure(example, seed))

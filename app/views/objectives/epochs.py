@@ -5,6 +5,7 @@ import streamlit as st
 from app import controls, draw, text
 from app.address import Address
 from app.language import t
+from app.schemes import MOST_TOKENS
 from app.views.objectives import inputs
 from app.views.objectives.families import compact
 from ptm_core.figures import aligned_figure
@@ -19,7 +20,7 @@ SHOWN = (1, 2, 3, 11, 12)  # the eleventh is where ten copies begin to repeat
 def show(at: Address) -> None:
     from app import charts
 
-    passage = text.first(text.box(at), inputs.MOST_TOKENS)
+    passage = text.first(text.box(at), MOST_TOKENS)
     titles = {name: t(f"schemeviews.epochs.{name}") for name in POLICIES}
     with controls.bar(at):
         policy = controls.choice(

@@ -1,13 +1,15 @@
 """One example of one scheme, laid out by the four questions."""
 
 import html
+from collections.abc import Mapping
 from dataclasses import replace
 
 import streamlit as st
 
-from app import controls, draw
+from app import controls, draw, opening
 from app.address import Address
-from app.language import t
+from app.language import has, t
+from app.schemes import hidden_together
 from app.views.objectives import inputs, live
 from ptm_core.figures import Row, TokenFigure, example_figure, example_mask_figure, input_chips
 from ptm_core.figures.examples import Stage
@@ -29,31 +31,43 @@ def show(at: Address) -> None:
         with bar, controls.bar(at):
             inputs.scheme_choice(at)
             row = st.container(horizontal=True, vertical_alignment="bottom", width="content")
+    chosen = inputs.chosen(at, passage) if selects else None
     with row:
-        options = inputs.settings(at, name, passage)
-        seed = controls.seed(at)
-        options["chosen"] = inputs.chosen(at, passage) if selects else None
+        options = inputs.settings(at, name, passage, by_chance=not chosen) | {"chosen": chosen}
+        if chosen:
+            inputs.by_chance_button(at)
+        dice = st.container(horizontal=True, vertical_alignment="bottom", width="content")
     request = inputs.Request(name, passage, options)
 
     stage, guessing = STAGES[-1], False
+    generator = sampler = live.generator(passage) if name == "electra" else None
     if selects:
         with st.container(horizontal=True, vertical_alignment="center"):
             labels = [t(f"schemeviews.stages.{stage}") for stage in STAGES]
             with st.container(width="content"):  # or a phone squeezes it beside the switch
                 stage = STAGES[controls.stepper(at, labels, default=len(STAGES) - 1)]
             guessing = controls.toggle(at, "guess", t("schemeviews.guess.toggle"))
-    sampler = live.generator(passage) if name == "electra" else None
+            if generator and not controls.toggle(at, "generator", t("schemeviews.generator"), True):
+                sampler = None
     with live.working(sampler is not None):
+        with dice:
+            seed = opening.seed(at, [name], passage, chosen, sampler)
         example = request.example(seed, sampler=sampler)
     guessed = live.guesses(at, example) if guessing and stage == "predict" else None
 
     figure = example_figure(example, seed, title=t(f"schemes.{name}.title"), stage=stage)
     if example.generator and stage != "select":
         figure = _with_generator(figure, example, example.generator)
-    draw.figure(at, live.beside_the_truth(figure, guessed), choose="chosen" if selects else None)
-    draw.caption(t(f"schemes.{name}.summary" if stage == "predict" else f"schemeviews.at.{stage}"))
-    draw.notes(example.notes)
-    if name == "electra" and sampler is None:
+    draw.figure(
+        at,
+        live.beside_the_truth(figure, guessed),
+        choose="chosen" if selects else None,
+        together=hidden_together({name: example}, passage),
+    )
+    draw.caption(_summary(name, options) if stage == "predict" else t(f"schemeviews.at.{stage}"))
+    draw.notes([*(_exceptions(name, example) if stage != "select" else ()), *example.notes])
+    if name == "electra" and generator is None:
+        at.flag("generator")  # a link may ask for the stand-in, which is all that there is
         live.offer_generator(at, passage)
     if guessed:
         live.table(at, guessed)
@@ -65,6 +79,18 @@ def show(at: Address) -> None:
     inputs.python(
         at, passage, code, "from ptm_core.pretrained import generator_for" * bool(sampler)
     )
+
+
+def _summary(name: str, options: Mapping[str, object]) -> str:
+    """A setting that makes the usual summary untrue, as reading backward does, has its own."""
+    own = (f"schemes.{name}.summary.{value}" for value in options.values())
+    return t(next(filter(has, own), f"schemes.{name}.summary"))
+
+
+def _exceptions(name: str, example: Example) -> list[str]:
+    """Words for what chance did, where the picture would seem to deny the summary."""
+    keys = [f"schemeviews.exceptions.{each}" for each in opening.exceptions(name, example)]
+    return [t(key) for key in keys if has(key)]
 
 
 def _with_generator(figure: TokenFigure, example: Example, masked: Example) -> TokenFigure:

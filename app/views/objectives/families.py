@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import streamlit as st
 
-from app import controls, draw, text
+from app import controls, draw, opening, text
 from app.address import Address
 from app.language import t
+from app.schemes import MOST_TOKENS
 from app.views.objectives import inputs
 from ptm_core.figures import (
     Row,
@@ -39,7 +40,7 @@ def compact(figure: TokenFigure) -> TokenFigure:
 
 
 def formats(at: Address) -> None:
-    passage = text.first(text.box(at, inputs.paragraph()), inputs.MOST_TOKENS)
+    passage = text.first(text.box(at, inputs.paragraph()), MOST_TOKENS)
     with controls.bar(at):
         limit = controls.slider(at, "limit", t("schemeviews.formats.limit"), 48, 12, 128)
         with controls.more(at):
@@ -81,10 +82,12 @@ def _telling_token(passage: Passage, seed: int) -> int:
 
 
 def levels(at: Address) -> None:
-    passage = text.first(text.box(at, t("schemeviews.names")), inputs.MOST_TOKENS)
+    passage = text.first(text.box(at, t("schemeviews.names")), MOST_TOKENS)
     with controls.bar(at):
         seed = controls.seed(at)
-        chosen = inputs.chosen(at, passage) or [_telling_token(passage, seed)]
+        if clicked := inputs.chosen(at, passage):
+            inputs.by_chance_button(at)
+    chosen = clicked or [_telling_token(passage, seed)]
     options = {"chosen": chosen, "mask_share": 1.0}
     requests = {level: inputs.Request(name, passage, options) for level, name in LEVELS.items()}
     rows = {t(f"schemeviews.levels.{level}"): r.example(seed) for level, r in requests.items()}
@@ -98,11 +101,11 @@ def levels(at: Address) -> None:
 
 
 def ernie2(at: Address) -> None:
-    passage = text.first(text.box(at, inputs.paragraph()), inputs.MOST_TOKENS)
+    passage = text.first(text.box(at, inputs.paragraph()), MOST_TOKENS)
     titles = {level: t(f"schemeviews.ernie2.{level}") for level in ERNIE2}
     with controls.bar(at):
         level = controls.choice(at, "level", t("schemeviews.ernie2.level"), titles, buttons=True)
-        seed = controls.seed(at)
+        seed = opening.seed(at, ERNIE2[level], passage)
     requests = []
     for name in ERNIE2[level]:
         with draw.guard():
@@ -110,7 +113,7 @@ def ernie2(at: Address) -> None:
             if scheme.needs == "search":
                 with draw.fold(t("schemeviews.ernie2.edit_search")):
                     search = inputs.material(at, scheme, passage.document.language)
-                source = text.first(read(search, passage.document.tokenizer), inputs.MOST_TOKENS)
+                source = text.first(read(search, passage.document.tokenizer), MOST_TOKENS)
             request = inputs.Request(name, source)
             knowledge = name == "ernie-entity"
             title = t("schemeviews.ernie2.knowledge" if knowledge else f"schemes.{name}.title")
@@ -128,12 +131,14 @@ def _brief(at: Address, name: str, example: Example, title: str, seed: int) -> N
 def unilm(at: Address) -> None:
     passage = text.first(text.box(at, t("schemeviews.short_pair")), UNILM_TOKENS)
     with controls.bar(at):
-        seed = controls.seed(at)
-        chosen = inputs.chosen(at, passage)
+        seed = opening.seed(at, ["unilm"], passage, settings={"mode": "left-to-right"})
+        if chosen := inputs.chosen(at, passage):
+            inputs.by_chance_button(at)
     # One selection for all four, so that only the mask differs.
     drawn = corrupt("unilm", passage, seed=seed, mode="left-to-right")
     chosen = chosen or drawn.targets[0].origins.tolist()
-    requests = {m: inputs.Request("unilm", passage, {"mode": m, "chosen": chosen}) for m in MIX}
+    options = {"chosen": chosen, "mask_share": 1.0}
+    requests = {mode: inputs.Request("unilm", passage, {"mode": mode, **options}) for mode in MIX}
     rows = {
         t(f"schemes.settings.mode.{m}"): request.example(seed) for m, request in requests.items()
     }

@@ -9,15 +9,16 @@ import streamlit as st
 from app import controls, draw, text
 from app.address import Address
 from app.language import language, t
+from app.schemes import MOST_TOKENS
 from ptm_core.messages import Language
 from ptm_core.objectives import SCHEMES, Example, Scheme, SentenceTask, corrupt
 from ptm_core.objectives.material import example_text, other_text
 from ptm_core.settings import Value
 from ptm_core.text import Passage, read
 
-MOST_TOKENS = 160
 _SETTINGS = frozenset(name for scheme in SCHEMES.values() for name in scheme.settings())
 _IN_THE_BAR = ("rate", "mean_span", "mode", "order", "turns", "direction", "pieces")
+_OF_SELECTION = ("rate", "k", "mean_span", "max_span", "geometric_p", "pick")
 _LIKE_SENTENCES = ("unilm", "bart", "bart-permute")
 
 
@@ -84,13 +85,17 @@ def scheme_choice(at: Address, names: Iterable[str] = SCHEMES) -> str:
     )
 
 
-def settings(at: Address, name: str, passage: Passage) -> dict[str, Any]:
-    """The scheme's controls, the rarer ones folded. Returns arguments for `corrupt`."""
+def settings(at: Address, name: str, passage: Passage, by_chance: bool = True) -> dict[str, Any]:
+    """The scheme's controls, the rarer ones folded. Returns arguments for `corrupt`.
+
+    Clicked tokens override every setting of the selection, so those are drawn only `by_chance`.
+    """
     scheme = SCHEMES[name]
     changed: dict[str, Value | None] = {}
-    main = [key for key in scheme.settings() if key in _IN_THE_BAR]
-    rest = scheme.settings().keys() - {*main, "k"}
-    if name == "mass":  # k says what the rate does, in the paper's own terms
+    in_use = [key for key in scheme.settings() if by_chance or key not in _OF_SELECTION]
+    main = [key for key in in_use if key in _IN_THE_BAR]
+    rest = set(in_use) - {*main, "k"}
+    if "k" in in_use:  # k says what the rate does, in the paper's own terms
         half = max(round(len(passage) / 2), 1)
         changed["k"] = controls.slider(at, "k", t("schemes.settings.k"), half, 1, len(passage))
     else:
@@ -103,9 +108,11 @@ def settings(at: Address, name: str, passage: Passage) -> dict[str, Any]:
 
 
 def chosen(at: Address, passage: Passage) -> list[int] | None:
-    """The tokens that were clicked, with a button that hands the choice back to chance."""
-    tokens = [token for token in at.integers("chosen") if token < len(passage)]
-    if tokens:
-        label = t("schemeviews.by_chance")
-        st.button(label, key=at.key("by-chance"), on_click=lambda: at.set(chosen=None))
-    return tokens or None
+    """The tokens that were clicked, if any were."""
+    return [token for token in at.integers("chosen") if token < len(passage)] or None
+
+
+def by_chance_button(at: Address) -> None:
+    """Hands the choice of tokens back to chance."""
+    label = t("schemeviews.by_chance")
+    st.button(label, key=at.key("by-chance"), on_click=lambda: at.set(chosen=None))
