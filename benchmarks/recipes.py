@@ -7,9 +7,9 @@ step and every evaluation. Importing torch and generating the stories happen onc
 import argparse
 import time
 
-from ptm_core.recipes import RECIPES, configure
-from ptm_core.training import State, advance, prepared, start, train
-from ptm_core.training.losses import TOKEN_HEADS
+from ptm_core.recipes import RECIPES, configure, pretraining_tasks
+from ptm_core.training import State, advance, start, train
+from ptm_core.training.runs import cache
 
 CORPORA = ("stories-en", "stories-zh")
 MOST_SECONDS = 30
@@ -21,8 +21,9 @@ def faults(state: State, seconds: float) -> list[str]:
     first, last = state.history.points[0], state.history.points[-1]
     found = ["too slow"] * (seconds > MOST_SECONDS)
     found += ["not well under its start"] * (last.loss > WELL_UNDER * first.loss)
+    classes = {name for task in pretraining_tasks(state.settings) for name in task.scheme.classes}
     for name, score in last.scores.items():
-        predicts_tokens = name in TOKEN_HEADS or name.startswith("mlm-")
+        predicts_tokens = score.accuracy is not None and name not in classes
         if predicts_tokens and score.loss >= state.history.unigram[name].loss:
             found.append(f"{name} not under the unigram model")
     return found
@@ -55,7 +56,7 @@ def main() -> None:
         )
         print("| Other heads' accuracy (unigram's) |\n|-|-:|-:|-:|-|-:|-:|-:|-|")
         for recipe in arguments.recipes:
-            prepared.forget()
+            cache.forget()
             began = time.process_time()
             state = train(recipe, corpus)
             seconds = time.process_time() - began

@@ -18,10 +18,9 @@ from torch.nn import functional
 
 from ptm_core.objectives import Example
 from ptm_core.recipes import Settings, configure
-from ptm_core.recipes.schedules import rate_share
 from ptm_core.training import State, advance, held_out_examples, restore, start, training_examples
 from ptm_core.training.batches import collate
-from ptm_core.training.optimizer import BETAS, CLIP, EPSILON
+from ptm_core.training.step import BETAS, EPSILON, MAX_GRADIENT_NORM, lr_schedule
 
 SIZE = {"layers": 2, "width": 128, "heads": 4, "ffn": 512, "vocab": 4096, "batch": 32, "length": 64}
 TARGETS = {"roberta": 3.0, "gpt2": 1.0}
@@ -79,11 +78,11 @@ class Baseline:
     def step(self, step: int, clock: Callable[[], float]) -> None:
         settings, examples = self.state.settings, training_examples(self.state, step)
         rows = [{"input_ids": example.encoder.clean.tolist()} for example in examples]
-        rate = settings.lr * rate_share(step, settings.ends, settings.warmup)
+        rate = settings.lr * lr_schedule(step, settings.ends, settings.warmup)
         self.optimizer.param_groups[0]["lr"] = rate
         began = clock()
         self.model(**self.collator(rows)).loss.backward()
-        torch.nn.utils.clip_grad_norm_(self.model.parameters(), CLIP)
+        torch.nn.utils.clip_grad_norm_(self.model.parameters(), MAX_GRADIENT_NORM)
         self.optimizer.step()
         self.optimizer.zero_grad()
         self.seconds += clock() - began
@@ -93,7 +92,7 @@ class Baseline:
     def loss(self, examples: Sequence[Example]) -> float:
         batch = collate(examples)
         ids, (scored,) = batch.inputs.ids, batch.targets.values()
-        seen = torch.zeros(ids.numel()).index_fill(0, batch.real, 1).view_as(ids)
+        seen = torch.zeros(ids.numel()).index_fill(0, batch.unpadded, 1).view_as(ids)
         logits = self.model(input_ids=ids, attention_mask=seen).logits.flatten(0, 1)
         return float(functional.cross_entropy(logits[scored.at], scored.labels))
 

@@ -7,6 +7,8 @@ never waits for torch.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ptm_core import _moved  # noqa: F401
+
 if TYPE_CHECKING:
     from ptm_core.corpora import CORPORA, load_corpus
     from ptm_core.course.worksheet import make_worksheets

@@ -16,8 +16,8 @@ from ptm_core.experiments.verdict import Finding
 from ptm_core.messages import Message
 
 if TYPE_CHECKING:
+    from ptm_core.training.runs.source import CorpusLike
     from ptm_core.training.scheduling import Workers
-    from ptm_core.training.source import CorpusLike
 
 __all__ = [
     "EXPERIMENTS",

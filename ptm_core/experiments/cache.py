@@ -1,4 +1,4 @@
-"""An opt-in folder of finished runs and readings, so that experiments share them and resume.
+"""An opt-in folder of finished runs and measurements, so that experiments share them and resume.
 
 Its keys cover settings and corpus, but not code: empty it after changing what training computes.
 """
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ptm_core import training
 from ptm_core.errors import LabError
-from ptm_core.experiments.design import Measure, Reading, digest
+from ptm_core.experiments.design import Measure, Measurement, digest
 from ptm_core.experiments.trials import Trial
 from ptm_core.saving import save_file
 
@@ -33,30 +33,30 @@ class Cache:
 
     def recalled(self, trial: Trial) -> Trial:
         """`trial`, as far on as the folder can take it. A damaged file is worked out again."""
-        known = {m: reading for m in trial.measures if (reading := self._reading(trial, m))}
+        known = {m: found for m in trial.measures if (found := self._measurement(trial, m))}
         measures = (*known, *(measure for measure in trial.measures if measure not in known))
-        trial = replace(trial, measures=measures, readings=tuple(known.values()))
+        trial = replace(trial, measures=measures, measurements=tuple(known.values()))
         try:
             return trial if trial.finished else replace(trial, state=self._run(trial))
         except LabError:
             return trial
 
     def keep(self, trial: Trial) -> None:
-        if trial.state.finished and not trial.readings:
+        if trial.state.finished and not trial.measurements:
             state = trial.state
             training.save(
                 replace(state, corpus=replace(state.corpus, packed=b"")), self._path(trial)
             )
-        for measure, reading in zip(trial.measures, trial.readings, strict=False):
-            save_file(self._path(trial, measure), json.dumps(vars(reading)))
+        for measure, measurement in zip(trial.measures, trial.measurements, strict=False):
+            save_file(self._path(trial, measure), json.dumps(vars(measurement)))
 
     def _run(self, trial: Trial) -> training.State:
         return replace(training.load(self._path(trial)), corpus=trial.state.corpus)
 
-    def _reading(self, trial: Trial, measure: Measure) -> Reading | None:
+    def _measurement(self, trial: Trial, measure: Measure) -> Measurement | None:
         from pydantic import TypeAdapter
 
         try:
-            return TypeAdapter(Reading).validate_json(self._path(trial, measure).read_bytes())
+            return TypeAdapter(Measurement).validate_json(self._path(trial, measure).read_bytes())
         except (OSError, ValueError):
             return None

@@ -22,7 +22,7 @@ AMOUNTS = ("parameters", "gigaflops", "tokens")
 
 
 @dataclass(frozen=True)
-class Reading:
+class Measurement:
     """What was measured on one trained run."""
 
     metrics: dict[str, float] = field(default_factory=dict)
@@ -38,7 +38,7 @@ class Measure(ABC):
     """Whether it asks for labels or facts that only the story corpora have."""
 
     @abstractmethod
-    def __call__(self, state: "State") -> Reading: ...
+    def __call__(self, state: "State") -> Measurement: ...
 
     def to_json(self) -> dict[str, Any]:
         return {"measure": type(self).__name__, **asdict(self)}

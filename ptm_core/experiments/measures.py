@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from ptm_core.experiments.design import Measure, Reading
+from ptm_core.experiments.design import Measure, Measurement
 
 if TYPE_CHECKING:
     from ptm_core.training import State
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 class Cost(Measure):
     """Size and work. A generator's work is counted, but not its weights: it is thrown away."""
 
-    def __call__(self, state: "State") -> Reading:
+    def __call__(self, state: "State") -> Measurement:
         spent = {"gigaflops": state.flops / 1e9, "tokens": state.tokens}
-        return Reading({"parameters": state.parameters, **spent})
+        return Measurement({"parameters": state.parameters, **spent})
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,9 @@ class Perplexity(Measure):
 
     loss: str = "mlm"
 
-    def __call__(self, state: "State") -> Reading:
+    def __call__(self, state: "State") -> Measurement:
         points = [p for p in state.history.points if self.loss in p.scores]
-        return Reading({"perplexity": math.exp(points[-1].scores[self.loss].loss)})
+        return Measurement({"perplexity": math.exp(points[-1].scores[self.loss].loss)})
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Downstream(Measure):
     prefix: str = ""
     """Before the names of its metrics, where an arm is fine-tuned in two ways."""
 
-    def __call__(self, state: "State") -> Reading:
+    def __call__(self, state: "State") -> Measurement:
         from ptm_core.training.finetuning import FineTuning, finetune
 
         how = FineTuning(
@@ -63,7 +63,7 @@ class Downstream(Measure):
         }
         if len(scores) > 1:
             scores["downstream"] = fmean(scores.values())
-        return Reading({self.prefix + name: score for name, score in scores.items()})
+        return Measurement({self.prefix + name: score for name, score in scores.items()})
 
 
 @dataclass(frozen=True)
@@ -75,11 +75,11 @@ class PairAccuracy(Measure):
 
     count: int = 1024
 
-    def __call__(self, state: "State") -> Reading:
+    def __call__(self, state: "State") -> Measurement:
         from ptm_core.experiments.probes import pair_accuracy
 
         tasks = ("nsp", "sop")
-        return Reading({f"{t}_accuracy": pair_accuracy(state, t, self.count) for t in tasks})
+        return Measurement({f"{t}_accuracy": pair_accuracy(state, t, self.count) for t in tasks})
 
 
 @dataclass(frozen=True)
@@ -88,11 +88,11 @@ class EntityRecall(Measure):
 
     needs_stories = True
 
-    def __call__(self, state: "State") -> Reading:
+    def __call__(self, state: "State") -> Measurement:
         from ptm_core.experiments.probes import fill_in
 
         recalled, loss = fill_in(state, state.corpus.open().facts)
-        return Reading({"entity_recall": recalled, "entity_loss": loss})
+        return Measurement({"entity_recall": recalled, "entity_loss": loss})
 
 
 @dataclass(frozen=True)
@@ -102,12 +102,12 @@ class DistantReference(Measure):
     needs_stories = True
     count: int = 128
 
-    def __call__(self, state: "State") -> Reading:
+    def __call__(self, state: "State") -> Measurement:
         from ptm_core.experiments.abridging import references
         from ptm_core.experiments.probes import continue_to
 
         right, loss = continue_to(state, references(state.corpus.name, self.count))
-        return Reading({"reference_accuracy": right, "reference_loss": loss})
+        return Measurement({"reference_accuracy": right, "reference_loss": loss})
 
 
 @dataclass(frozen=True)
@@ -116,13 +116,13 @@ class Writing(Measure):
 
     count: int = 128
 
-    def __call__(self, state: "State") -> Reading:
+    def __call__(self, state: "State") -> Measurement:
         from ptm_core.experiments.probes import next_accuracy, written
 
         training = [
             (float(step), losses["lm"]) for step, losses in enumerate(state.history.training, 1)
         ]
-        return Reading(
+        return Measurement(
             {"next_accuracy": next_accuracy(state, self.count)},
             {"training_loss": training[::5]},
             {"written": written(state)},
@@ -135,22 +135,22 @@ class Retention(Measure):
 
     needs_stories = True
 
-    def __call__(self, state: "State") -> Reading:
+    def __call__(self, state: "State") -> Measurement:
         points = state.history.points
         curves = {
             name: [(float(p.step), p.scores[name].accuracy or 0.0) for p in points]
             for name in points[-1].scores
         }
         last = [curve[-1][1] for curve in curves.values()]
-        return Reading({"task_mean": fmean(last), "first_task": last[0]}, curves)
+        return Measurement({"task_mean": fmean(last), "first_task": last[0]}, curves)
 
 
 @dataclass(frozen=True)
 class Gradients(Measure):
     """The size of each layer's gradient before the first step."""
 
-    def __call__(self, state: "State") -> Reading:
+    def __call__(self, state: "State") -> Measurement:
         from ptm_core.experiments.probes import first_gradients
 
         sizes = enumerate(first_gradients(state), 1)
-        return Reading(curves={"gradient": [(float(layer), size) for layer, size in sizes]})
+        return Measurement(curves={"gradient": [(float(layer), size) for layer, size in sizes]})

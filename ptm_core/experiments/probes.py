@@ -1,4 +1,4 @@
-"""The measures' work with a live model."""
+"""The part of each measure that runs the model, and so needs torch."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -16,10 +16,12 @@ from ptm_core.text import find_sentences
 from ptm_core.text.tokenizer import Ints
 from ptm_core.training import State, evaluate, restore, training_examples
 from ptm_core.training.batches import collate
-from ptm_core.training.feed import Feed
-from ptm_core.training.losses import Context, make_learner
-from ptm_core.training.prepared import prepare, tokenizer_of
+from ptm_core.training.evaluation import predict
+from ptm_core.training.loader import Loader
+from ptm_core.training.losses import compute_losses
+from ptm_core.training.model import PretrainingModel
 from ptm_core.training.prompts import asking, document_of
+from ptm_core.training.runs.cache import tokenized, tokenizer_of
 from ptm_core.training.trained import Trained
 
 FITTING_STEPS = 32
@@ -40,10 +42,8 @@ def pair_accuracy(state: State, task: str, count: int) -> float:
 @torch.no_grad()
 def _fitted_accuracy(state: State, settings: Settings, count: int) -> float:
     """Ridge regression from the frozen state of [CLS] to the label, fitted on training pairs."""
-    network, feed = (
-        restore(state).network,
-        Feed(settings, prepare(state.corpus, state.tokenizer), ()),
-    )
+    network = restore(state).network
+    loader = Loader(settings, tokenized(state.corpus, state.tokenizer))
 
     def read(batches: Sequence[list[Example]]) -> tuple[Tensor, Tensor]:
         collated = [(batch, batch.targets[settings.pair]) for batch in map(collate, batches)]
@@ -51,9 +51,9 @@ def _fitted_accuracy(state: State, settings: Settings, count: int) -> float:
         labels = torch.cat([own.labels for _, own in collated])
         return functional.pad(states, (0, 1), value=1.0).double(), 2.0 * labels.double() - 1
 
-    x, y = read([feed.training(step).examples for step in range(FITTING_STEPS)])
+    x, y = read([loader.training_batch(step).examples for step in range(FITTING_STEPS)])
     weights = torch.linalg.solve(x.T @ x + torch.eye(x.shape[1]), x.T @ y)
-    x, y = read([drawn.examples for drawn in feed.held_out(count)])
+    x, y = read([drawn.examples for drawn in loader.held_out_batches(count)])
     return float(((x @ weights > 0) == (y > 0)).double().mean())
 
 
@@ -67,7 +67,7 @@ def fill_in(state: State, probes: Sequence[Probe]) -> tuple[float, float]:
         document = document_of(ids, model.tokenizer, model.language)
         examples.append(asking(state.settings, document, blanks.tolist()))
     batch = collate(examples)
-    logits = model.learner.predict(batch, Context(state.step, torch.Generator()))["mlm"]
+    logits = predict(model.module, batch)[0]["mlm"]
     labels = batch.targets["mlm"].labels
     right = torch.split(logits.argmax(dim=-1) == labels, [len(e.targets[0]) for e in examples])
     loss = functional.cross_entropy(logits, labels)
@@ -90,8 +90,8 @@ def continue_to(state: State, probes: Sequence[Probe]) -> tuple[float, float]:
 def next_accuracy(state: State, count: int) -> float:
     """At random places in held-out documents, each cut off before the token to predict."""
     model, rng = restore(state), np.random.default_rng(0)
-    shelf = prepare(state.corpus, state.tokenizer).shelf(None, held_out=True)
-    texts = [document.ids[: model.room] for document in shelf.documents if len(document) > 1]
+    split = tokenized(state.corpus, state.tokenizer).split(None, held_out=True)
+    texts = [document.ids[: model.room] for document in split.documents if len(document) > 1]
     chosen = (texts[at] for at in rng.integers(len(texts), size=count).tolist())
     return _last_tokens(model, [ids[: rng.integers(2, len(ids) + 1)] for ids in chosen])[0]
 
@@ -106,17 +106,17 @@ def _last_tokens(model: Trained, texts: Sequence[Ints]) -> tuple[float, float]:
 def written(state: State) -> str:
     """The opening of a held-out document, an arrow, and the likeliest tokens that follow."""
     model = restore(state)
-    document = prepare(state.corpus, state.tokenizer).shelf(None, held_out=True).documents[0]
+    document = tokenized(state.corpus, state.tokenizer).split(None, held_out=True).documents[0]
     opening = model.tokenizer.decode(document.ids[:PROMPT])
     return f"{opening} → {model.generate(opening, 24)}"
 
 
 def first_gradients(state: State) -> list[float]:
     """The norm of the gradient on each block's weights, at the first weights and batch."""
-    learner = make_learner(state.settings, tokenizer_of(state.tokenizer).size)
+    model = PretrainingModel(state.settings, tokenizer_of(state.tokenizer).size)
     batch = collate(training_examples(state, 0))
-    terms = learner.terms(batch, Context(0, torch.Generator(), training=True))
-    torch.autograd.backward([term.loss for term in terms.values()])
-    blocks = learner.network.get_submodule("encoder.layers").children()
+    losses, _ = compute_losses(model, batch, torch.Generator())
+    torch.autograd.backward([loss.value for loss in losses.values()])
+    blocks = model.network.get_submodule("encoder.layers").children()
     gradients = ([p.grad for p in block.parameters() if p.grad is not None] for block in blocks)
     return [float(torch.nn.utils.get_total_norm(each)) for each in gradients]

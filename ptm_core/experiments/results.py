@@ -75,13 +75,13 @@ class Result:
 
 def gather(experiment: Experiment, seeds: Sequence[int], trials: Sequence["Trial"]) -> Result:
     """The result of finished trials."""
-    from ptm_core.experiments.trials import readings_of
+    from ptm_core.experiments.trials import measurements_of
 
     parts: dict[str, dict[str, dict[str, list[Any]]]] = {"metrics": {}, "curves": {}, "texts": {}}
     for arm in experiment.arms:
-        for reading in (each for seed in seeds for each in readings_of(arm, seed, trials)):
+        for measurement in (each for seed in seeds for each in measurements_of(arm, seed, trials)):
             for part, by_arm in parts.items():
-                for name, value in getattr(reading, part).items():
+                for name, value in getattr(measurement, part).items():
                     by_arm.setdefault(arm.name, {}).setdefault(name, []).append(_rounded(value))
     source = trials[0].state.corpus
     settings = {arm.name: arm.to_json() for arm in experiment.arms}
@@ -125,10 +125,10 @@ def read_record(experiment: Experiment) -> Result | None:
 
 def stale(record: Result) -> list[str]:
     """What has changed since `record` was made: the names of arms, and ``corpus``."""
-    from ptm_core.experiments.trials import material
+    from ptm_core.experiments.trials import training_corpus
     from ptm_core.training import source_of
 
     now = {arm.name: arm.to_json() for arm in record.experiment.arms}
     changed = [arm for arm in now | record.settings if now.get(arm) != record.settings.get(arm)]
-    text = material(record.experiment, source_of(record.corpus)).pinned()
+    text = training_corpus(record.experiment, source_of(record.corpus)).pinned()
     return changed + ["corpus"] * (text.digest != record.fingerprint)

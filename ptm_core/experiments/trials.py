@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from ptm_core import training
 from ptm_core.errors import LabError
 from ptm_core.experiments import abridging
-from ptm_core.experiments.design import Arm, Experiment, Measure, Reading
+from ptm_core.experiments.design import Arm, Experiment, Measure, Measurement
 from ptm_core.recipes import Settings
 from ptm_core.training import Source, State
 
@@ -21,7 +21,7 @@ class Trial:
 
     state: State
     measures: tuple[Measure, ...]
-    readings: tuple[Reading, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
     """Of the first measures, in order."""
     cpu_seconds: float = 0.0
 
@@ -30,12 +30,12 @@ class Trial:
 
     @property
     def finished(self) -> bool:
-        return len(self.readings) == len(self.measures)
+        return len(self.measurements) == len(self.measures)
 
     @property
     def progress(self) -> float:
         trained = self.state.step / self.state.settings.steps
-        measured = len(self.readings) / max(len(self.measures), 1)
+        measured = len(self.measurements) / max(len(self.measures), 1)
         return 1.0 if self.finished else TRAINING_SHARE * trained + (1 - TRAINING_SHARE) * measured
 
 
@@ -45,11 +45,11 @@ def advance(trial: Trial, seconds: float | None = None) -> Trial:
         return trial
     began = time.process_time()
     if trial.state.finished:
-        from ptm_core.training.hardware import hardware
+        from ptm_core.training.runs.hardware import hardware
 
         with hardware(trial.state.settings):
-            reading = trial.measures[len(trial.readings)](trial.state)
-        trial = replace(trial, readings=(*trial.readings, reading))
+            measurement = trial.measures[len(trial.measurements)](trial.state)
+        trial = replace(trial, measurements=(*trial.measurements, measurement))
     else:
         state = training.advance(trial.state, None, seconds)
         trial = replace(trial, state=replace(state, optimizer=b"") if state.finished else state)
@@ -69,7 +69,7 @@ def plan(experiment: Experiment, seeds: Iterable[int], source: Source) -> list[T
     if not (has_stories(source) or experiment.takes_own_corpus):
         raise LabError("experiments.refused.corpus", name=experiment.name)
     wanted: dict[Settings, dict[Measure, None]] = {}
-    text = material(experiment, source)
+    text = training_corpus(experiment, source)
     for seed in seeds:
         for arm in experiment.arms:
             if measures := measures_of(arm, source):
@@ -77,13 +77,13 @@ def plan(experiment: Experiment, seeds: Iterable[int], source: Source) -> list[T
     return [Trial(training.start(run, text), tuple(asked)) for run, asked in wanted.items()]
 
 
-def material(experiment: Experiment, source: Source) -> Source:
+def training_corpus(experiment: Experiment, source: Source) -> Source:
     """What the experiment trains on, given that corpus."""
     return abridging.stories(source.name) if experiment.abridged else source
 
 
-def readings_of(arm: Arm, seed: int, trials: Sequence[Trial]) -> list[Reading]:
+def measurements_of(arm: Arm, seed: int, trials: Sequence[Trial]) -> list[Measurement]:
     settings = arm.settings(seed)
     found = (trial for trial in trials if trial.state.settings == settings)
-    taken = {m: r for trial in found for m, r in zip(trial.measures, trial.readings, strict=True)}
+    taken = {m: r for t in found for m, r in zip(t.measures, t.measurements, strict=True)}
     return [taken[measure] for measure in arm.measures if measure in taken]

@@ -11,9 +11,9 @@ from ptm_core.errors import LabError
 from ptm_core.nn.config import Architecture
 from ptm_core.nn.embeddings import Embeddings
 from ptm_core.nn.heads import Tokens
-from ptm_core.nn.loss import token_loss
 from ptm_core.nn.lstm import TwoDirections
 from ptm_core.nn.parts import Linear, Pass, initialise
+from ptm_core.nn.speedups import token_loss
 from ptm_core.nn.stack import Stack
 from ptm_core.nn.values import Inputs, Memory, Output, not_padding
 from ptm_core.nn.view import Rows, View, both
@@ -131,5 +131,7 @@ def _rows(inputs: Inputs, at: Tensor | None, run: Pass) -> Rows | None:
 def _select(output: Output, at: Tensor | None, rows: Rows | None) -> Output:
     if at is None:
         return output
-    states = output.states.flatten(0, 1).index_select(0, rows.slots if rows else at)
+    states = output.states.flatten(0, 1).index_select(
+        0, (rows.slots if rows else at).to(output.states.device)
+    )
     return replace(output, states=states, layers=())

@@ -20,7 +20,6 @@ from ptm_core.text.characters import HAN_RUN
 from ptm_core.text.tokenizer import Bools, Ints, Tokenizer
 from ptm_core.training import State, prompts, restore
 from ptm_core.training.batches import collate
-from ptm_core.training.losses import ReplacedTokenLearner
 
 UNILM_FORWARD = 2
 """The segment id by which UniLM knows that it reads from left to right."""
@@ -107,9 +106,9 @@ class TinyEngine(Engine):
         self.tokenizer, self.limit = self.model.tokenizer, self.settings.length
         if only_stories:
             self.tokenizer = KnownWords(self.tokenizer, story_text(self.model.language))
-        self.network, learner = self.model.network, self.model.learner
-        if isinstance(learner, ReplacedTokenLearner) and "rtd" not in tasks:
-            self.network = learner.generator
+        self.network, generator = self.model.network, self.model.module.generator
+        if generator is not None and "rtd" not in tasks:
+            self.network = generator
         self.parameters = sum(weight.numel() for weight in self.network.parameters())
         self.causal = "next" in tasks and "mlm" not in tasks
         # XLNet, BART and MASS guess a blank from their guesses for the blanks before it.

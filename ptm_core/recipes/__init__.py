@@ -4,20 +4,17 @@
 with what, and `curriculum` and `schedules` say what each step trains.
 """
 
-from ptm_core.recipes.curriculum import Lesson, architecture, bytes_needed, lesson_at, lessons
+from ptm_core.recipes.curriculum import (
+    PretrainingTask,
+    architecture,
+    bytes_needed,
+    pretraining_tasks,
+    task_for_step,
+)
 from ptm_core.recipes.settings import Settings, choice_title, configure, setting_title
 from ptm_core.recipes.table import RECIPES, Recipe
 
-__all__ = [
-    "RECIPES",
-    "Lesson",
-    "Recipe",
-    "Settings",
-    "architecture",
-    "bytes_needed",
-    "choice_title",
-    "configure",
-    "lesson_at",
-    "lessons",
-    "setting_title",
-]
+__all__ = ["RECIPES", "PretrainingTask", "Recipe", "Settings", "architecture", "bytes_needed"]
+__all__ += ["choice_title", "configure", "pretraining_tasks", "setting_title", "task_for_step"]
+
+Lesson, lessons, lesson_at = PretrainingTask, pretraining_tasks, task_for_step  # earlier names

@@ -1,4 +1,4 @@
-"""From settings to what is trained: the lessons, the one each step gets, and the network."""
+"""From settings to what is trained: the pretraining tasks, each step's task, and the network."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -27,30 +27,35 @@ MAX_BYTES = 8 * 2**30
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """One kind of batch."""
+class PretrainingTask:
+    """One kind of batch: a scheme, and how its place in the run is told apart."""
 
     scheme: Scheme
     optional: str = ""
-    """The task to leave out if the corpus has no material for it."""
+    """The name of its part that is left out if the corpus has no material for it, such as nsp."""
     mlm_name: str = "mlm"
-    """What its masked-token loss is called, where lessons differ in what they mask."""
+    """What its masked-token loss is called, where tasks differ in what they mask."""
     task: int | None = None
     """Its row in ERNIE 2.0's task embedding."""
 
 
-def lessons(settings: "Settings", left_out: Collection[str] = ()) -> tuple[Lesson, ...]:
-    """Most recipes have one lesson; ERNIE's have several."""
+def pretraining_tasks(
+    settings: "Settings", left_out: Collection[str] = ()
+) -> tuple[PretrainingTask, ...]:
+    """Most recipes have one task; ERNIE's have several."""
     if settings.objective == "ernie1":
         found = _ernie1(settings)
     elif settings.objective == "ernie2":
         found = [_ernie2(name, settings) for name in _task_names(settings)]
     else:
-        found = [_packed(settings, left_out)]
-    return tuple(lesson for lesson in found if lesson.optional not in left_out)
+        found = [_single_task(settings, left_out)]
+    return tuple(task for task in found if task.optional not in left_out)
 
 
-def lesson_at(settings: "Settings", taught: tuple[Lesson, ...], step: int) -> Lesson:
+def task_for_step(
+    settings: "Settings", taught: tuple[PretrainingTask, ...], step: int
+) -> PretrainingTask:
+    """Which of the tasks in `taught` this step trains."""
     if len(taught) == 1:
         return taught[0]
     steps = settings.ends[0]
@@ -63,47 +68,50 @@ def lesson_at(settings: "Settings", taught: tuple[Lesson, ...], step: int) -> Le
     return stages[min(3 * step // steps, 2)]
 
 
-def _packed(settings: "Settings", left_out: Collection[str]) -> Lesson:
+def _single_task(settings: "Settings", left_out: Collection[str]) -> PretrainingTask:
+    """The objective, laid out for the network's form, and joined to a pair task if it has one."""
     scheme, layout = settings.scheme, settings.format
     if settings.form == "lstm":
-        return Lesson(BothDirections())
+        return PretrainingTask(BothDirections())
     if settings.leak:
-        return Lesson(Leaking())
+        return PretrainingTask(Leaking())
     if settings.kind == "seq2seq" and settings.form in ("prefix", "decoder"):
-        return Lesson(OneStack(scheme, "prefix" if settings.form == "prefix" else "causal"))
+        return PretrainingTask(
+            OneStack(scheme, "prefix" if settings.form == "prefix" else "causal")
+        )
     if not isinstance(scheme, TokenTask) or settings.kind == "tasks":
-        return Lesson(scheme)
+        return PretrainingTask(scheme)
     if settings.pair != "none" and settings.pair not in left_out:
         pairs = Nsp(same_place=settings.same_place) if settings.pair == "nsp" else Sop()
         pairs = replace(pairs, format=layout) if layout in PAIR_FORMATS else pairs
-        return Lesson(Joint(pairs, scheme), settings.pair)
+        return PretrainingTask(Joint(pairs, scheme), settings.pair)
     if layout == "full-sentences" and layout not in left_out:
-        return Lesson(Joint(InputFormat(layout), scheme), layout)
+        return PretrainingTask(Joint(InputFormat(layout), scheme), layout)
     if layout in ("full-sentences", "doc-sentences"):
-        return Lesson(Joint(InputFormat("doc-sentences"), scheme))
-    return Lesson(Joint(Halves(), scheme) if layout == "two-segments" else scheme)
+        return PretrainingTask(Joint(InputFormat("doc-sentences"), scheme))
+    return PretrainingTask(Joint(Halves(), scheme) if layout == "two-segments" else scheme)
 
 
-def _ernie1(settings: "Settings") -> list[Lesson]:
+def _ernie1(settings: "Settings") -> list[PretrainingTask]:
     """ERNIE 1.0 (sections 3.2 and 4.2): three stages of masking, and the dialogue task."""
     rates = settings.scheme.values()
     return [
-        Lesson(settings.scheme),
-        Lesson(ErniePhrase().configured(rates), mlm_name="mlm-phrase"),
-        Lesson(ErnieEntity().configured(rates), mlm_name="mlm-entity"),
-        Lesson(DialogueLm().configured(rates), "dlm", "mlm-dialogue"),
+        PretrainingTask(settings.scheme),
+        PretrainingTask(ErniePhrase().configured(rates), mlm_name="mlm-phrase"),
+        PretrainingTask(ErnieEntity().configured(rates), mlm_name="mlm-entity"),
+        PretrainingTask(DialogueLm().configured(rates), "dlm", "mlm-dialogue"),
     ]
 
 
-def _ernie2(name: str, settings: "Settings") -> Lesson:
+def _ernie2(name: str, settings: "Settings") -> PretrainingTask:
     """ERNIE 2.0 (section 4.2). Knowledge masking takes whole entities, phrases or words."""
     masking = KnowledgeMasking().configured(settings.scheme.values())
     if name == "masking":
-        return Lesson(masking, task=0)
+        return PretrainingTask(masking, task=0)
     scheme = SCHEMES[f"ernie2-{name}"]
     if settings.with_mlm and isinstance(scheme, SentenceTask) and name != "token-doc":
         scheme = Joint(scheme, masking)
-    return Lesson(scheme, name, task=ERNIE2.index(name))
+    return PretrainingTask(scheme, name, task=ERNIE2.index(name))
 
 
 def _task_names(settings: "Settings") -> list[str]:
@@ -115,8 +123,8 @@ def _task_names(settings: "Settings") -> list[str]:
 
 
 def architecture(settings: "Settings", vocab: int) -> Architecture:
-    """The network that is kept, with the tables and streams that its lessons need."""
-    network, schemes = settings.network, [lesson.scheme for lesson in lessons(settings)]
+    """The network that is kept, with the tables and streams that its tasks need."""
+    network, schemes = settings.network, [task.scheme for task in pretraining_tasks(settings)]
     segments = max(scheme.segments for scheme in schemes)
     if segments == 1 or network.relative_segments or settings.format.endswith("-sentences"):
         segments = 0
@@ -134,7 +142,7 @@ def architecture(settings: "Settings", vocab: int) -> Architecture:
 
 
 def implied_switches(form: str, kind: str, network: Mapping[str, Value]) -> dict[str, Any]:
-    """Those that follow from the form and the objective, whatever the recipe's own paper chose."""
+    """The switches that follow from the form and the objective, whatever the paper chose."""
     stacks = {"encoder-decoder": "two", "shared-encoder-decoder": "shared"}
     return {
         "body": "lstm" if form == "lstm" else "transformer",

@@ -1,27 +1,7 @@
-"""What changes with the step: the learning rate, and the task whose turn it is.
-
-Each is a function of the step alone, so that a paused run needs to remember nothing about them.
-"""
+"""ERNIE 2.0's task schedules. Each is a function of the step, so a paused run keeps nothing."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
 from itertools import accumulate
-
-DECAY_SHARE = 0.3
-
-
-def rate_share(step: int, ends: Sequence[int], warmup: int) -> float:
-    """The share of the peak learning rate at `step`: a ramp up, a plateau and a ramp down.
-
-    `ends` are the last steps of the run's legs. A new leg begins when a teacher hands over to
-    its student, and when a finished run is trained longer.
-    """
-    leg = bisect_right(ends, step)
-    first = ends[leg - 1] if leg else 0
-    length = ends[leg] - first
-    rising = (step - first + 1) / max(1, min(warmup, length // 4))
-    falling = (ends[leg] - step) / (DECAY_SHARE * length)
-    return min(1.0, rising, falling)
 
 
 def stage_table(schedule: str, tasks: int) -> list[list[int]]:

@@ -84,7 +84,7 @@ class Settings(Configurable):
 
     @property
     def ends(self) -> tuple[int, ...]:
-        """The step at which each leg of the run ends."""
+        """The step at which each phase of the run ends: `legs`, then `steps`."""
         return (*map(int, filter(None, self.legs.split(","))), self.steps)
 
     @property

@@ -1,4 +1,8 @@
-"""Examples to tensors: padding, masks, and one flat list of the positions that are scored."""
+"""Examples to tensors: padding, attention masks, and the positions that are scored.
+
+A position in a batch is flat: b * n + i is token i of sequence b. Positions stay on the CPU,
+where they can be counted without waiting for an accelerator.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,96 +13,95 @@ import torch
 from torch import Tensor
 
 from ptm_core.masks import Bidirectional, Mask
-from ptm_core.nn.values import Inputs
+from ptm_core.nn.network import Inputs
 from ptm_core.objectives import Example, Stream, Targets
-from ptm_core.recipes import Lesson
-from ptm_core.text.tokenizer import Ints
+from ptm_core.recipes import PretrainingTask
+from ptm_core.text.tokenizer import Bools, Ints
 
 
 @dataclass(frozen=True)
-class Scored:
-    """One head's targets in a whole batch. Positions are flat: b * n + i."""
+class BatchTargets:
+    """One head's K targets in a whole batch."""
 
-    at: Tensor  # (K,)
+    at: Tensor  # (K,) positions
     labels: Tensor  # (K,)
-    boundaries: Tensor | None = None  # (K, 2), for the span boundary objective
+    boundaries: Tensor | None = None  # (K, 2) positions, for SpanBERT's boundary head
 
 
 @dataclass(frozen=True)
 class Batch:
     inputs: Inputs
     decoder: Inputs | None
-    targets: dict[str, Scored]
-
-    @property
-    def real(self) -> Tensor:
-        """(K,): the flat positions of `inputs` that are not padding."""
-        ids, lengths = self.inputs.ids, self.inputs.lengths
-        if lengths is None:
-            return torch.arange(ids.numel(), device=ids.device)
-        inside = torch.arange(ids.shape[1], device=ids.device) < lengths[:, None]
-        return inside.flatten().nonzero().squeeze(1)
-
-
-def _padded(rows: Sequence[Ints], fill: int = 0) -> Tensor:
-    table = np.full((len(rows), max(map(len, rows))), fill, dtype=np.int64)
-    for line, row in zip(table, rows, strict=True):
-        line[: len(row)] = row
-    return torch.from_numpy(table)
-
-
-def _allowed(masks: Sequence[Mask], n: int) -> Tensor | None:
-    """(B, n, n); (1, n, n) if all the examples have one mask, and None if it hides nothing."""
-    matrices = {mask: mask.matrix(n) for mask in set(masks)}
-    if len(matrices) > 1:
-        return torch.from_numpy(np.stack([matrices[mask] for mask in masks]))
-    return None if type(masks[0]) is Bidirectional else torch.from_numpy(matrices[masks[0]][None])
-
-
-def _inputs(streams: Sequence[Stream], pad: int) -> Inputs:
-    ids, lengths = _padded([s.ids for s in streams], pad), [len(s) for s in streams]
-    positions = [s.positions for s in streams if s.positions is not None]
-    return Inputs(
-        ids,
-        lengths=torch.tensor(lengths) if min(lengths) < max(lengths) else None,
-        allowed=_allowed([s.mask for s in streams], ids.shape[1]),
-        segments=_padded([s.segments for s in streams]),
-        positions=_padded(positions) if positions else None,
-    )
-
-
-def _scored(found: list[tuple[int, Targets]], device: str) -> Scored:
-    """`found` holds each example's targets, after the flat position where its row begins."""
-
-    def joined(arrays: list[Ints]) -> Tensor:
-        return torch.from_numpy(np.concatenate(arrays)).to(device)
-
-    edges = [t.boundaries + row for row, t in found if t.boundaries is not None]
-    return Scored(
-        joined([t.positions + row for row, t in found]),
-        joined([t.labels for _, t in found]),
-        joined(edges) if edges else None,
-    )
+    targets: dict[str, BatchTargets]  # by head; one with no target in any example is left out
+    unpadded: Tensor  # the positions of `inputs` that hold a token
+    new_documents: Tensor | None = None  # (B,): the rows whose segment memory is to be cleared
 
 
 def collate(
-    examples: Sequence[Example], lesson: Lesson | None = None, device: str = "cpu"
+    examples: Sequence[Example],
+    task: PretrainingTask | None = None,
+    device: str = "cpu",
+    new_documents: Bools | None = None,
 ) -> Batch:
-    """Padding carries no target, and a head with no target in any example is left out."""
-    pad = examples[0].document.tokenizer.specials.pad
-    inputs = _inputs([example.encoder for example in examples], pad)
-    if queries := [example.query_mask for example in examples if example.query_mask]:
-        inputs = replace(inputs, query_allowed=_allowed(queries, inputs.ids.shape[1]))
-    if lesson and lesson.scheme.needs == "dialogue":
+    """Pad `examples` to the longest, and gather each head's targets."""
+    pad, encoders = examples[0].document.tokenizer.specials.pad, [e.encoder for e in examples]
+    inputs = _inputs(encoders, pad, device)
+    n = inputs.ids.shape[1]
+    if queries := [e.query_mask for e in examples if e.query_mask]:  # XLNet's second stream
+        inputs = replace(inputs, query_allowed=_allowed(queries, n, device))
+    if task and task.scheme.needs == "dialogue":  # ERNIE 1.0: segments are the speakers
         inputs = replace(inputs, roles=inputs.segments)
-    if lesson and lesson.task is not None:
-        inputs = replace(inputs, tasks=torch.full((len(examples),), lesson.task))
-    streams = [example.decoder for example in examples if example.decoder is not None]
-    decoder = replace(_inputs(streams, pad), allowed=None).to(device) if streams else None
-    n = (decoder or inputs).ids.shape[1]
+    if task and task.task is not None:  # ERNIE 2.0 tells the network which task this is
+        inputs = replace(inputs, tasks=torch.full((len(examples),), task.task, device=device))
+    decoders = [e.decoder for e in examples if e.decoder is not None]
+    decoder = replace(_inputs(decoders, pad, device), allowed=None) if decoders else None
+
     by_head = defaultdict(list)
     for row, example in enumerate(examples):
-        for targets in filter(len, example.targets):
-            by_head[targets.head].append((row * n, targets))
-    scored = {head: _scored(found, device) for head, found in by_head.items()}
-    return Batch(inputs.to(device), decoder, scored)
+        for targets in filter(len, example.targets):  # in the decoder, if there is one
+            by_head[targets.head].append((row * (decoder or inputs).ids.shape[1], targets))
+    unpadded = np.flatnonzero(np.arange(n) < np.array([[len(stream)] for stream in encoders]))
+    return Batch(
+        inputs,
+        decoder,
+        {head: _targets(found, device) for head, found in by_head.items()},
+        torch.from_numpy(unpadded),
+        None if new_documents is None else torch.as_tensor(new_documents, device=device),
+    )
+
+
+def _inputs(streams: Sequence[Stream], pad: int, device: str) -> Inputs:
+    lengths = [len(stream) for stream in streams]
+
+    def padded(rows: Sequence[Ints], fill: int = 0) -> Tensor:
+        table = np.full((len(rows), max(lengths)), fill, dtype=np.int64)
+        for line, row in zip(table, rows, strict=True):
+            line[: len(row)] = row
+        return torch.as_tensor(table, device=device)
+
+    positions = [stream.positions for stream in streams if stream.positions is not None]
+    return Inputs(
+        ids=padded([stream.ids for stream in streams], pad),
+        lengths=torch.tensor(lengths, device=device) if min(lengths) < max(lengths) else None,
+        allowed=_allowed([stream.mask for stream in streams], max(lengths), device),
+        segments=padded([stream.segments for stream in streams]),
+        positions=padded(positions) if positions else None,
+    )
+
+
+def _allowed(masks: Sequence[Mask], n: int, device: str) -> Tensor | None:
+    """(B, n, n); (1, n, n) if all the examples have one mask, and None if that hides nothing."""
+    if len(set(masks)) > 1:
+        return torch.as_tensor(np.stack([mask.matrix(n) for mask in masks]), device=device)
+    hides = type(masks[0]) is not Bidirectional
+    return torch.as_tensor(masks[0].matrix(n)[None], device=device) if hides else None
+
+
+def _targets(found: list[tuple[int, Targets]], device: str) -> BatchTargets:
+    """`found` holds each example's targets, after the flat position where its row begins."""
+    edges = [start + t.boundaries for start, t in found if t.boundaries is not None]
+    return BatchTargets(
+        torch.from_numpy(np.concatenate([start + t.positions for start, t in found])),
+        torch.as_tensor(np.concatenate([t.labels for _, t in found]), device=device),
+        torch.from_numpy(np.concatenate(edges)) if edges else None,
+    )

@@ -1,161 +1,155 @@
-"""The three ways a batch becomes a loss: from labels, from a generator, or from a teacher."""
+"""The three ways that a batch becomes a loss: from labels, from a generator, or from a teacher."""
 
 from dataclasses import dataclass, replace
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
-from ptm_core.nn.heads import Classifier, ReplacedToken, SpanBoundary
 from ptm_core.nn.network import Direction, Memory, Network
-from ptm_core.nn.pairs import generator_for, student_of
-from ptm_core.recipes import Settings, architecture, lessons
-from ptm_core.recipes.curriculum import teacher_of
-from ptm_core.training.batches import Batch, Scored
-
-TOKEN_HEADS = ("mlm", "lm", "lm-backward", "plm", "seq2seq", "sbo", "teacher")
-"""The heads whose classes are the vocabulary."""
-TAGGING_HEADS = ("ernie2-caps", "ernie2-token-doc")
-"""The class heads that read every token; the others read the pooled [CLS]."""
+from ptm_core.nn.speedups import CHUNK
+from ptm_core.objectives.electra import replace_tokens
+from ptm_core.training.batches import Batch, BatchTargets
+from ptm_core.training.model import PretrainingModel
 
 
 @dataclass(frozen=True)
-class Term:
-    """One part of the loss, averaged over `count` predictions."""
+class Loss:
+    """One term of the loss: a mean over `count` predictions. The step adds up weight x value."""
 
-    loss: Tensor
+    value: Tensor
     count: int
     weight: float = 1.0
-    logits: Tensor | None = None  # (K, classes)
+    logits: Tensor | None = None  # (K, classes), kept with the labels to measure accuracy
     labels: Tensor | None = None  # (K,)
 
-    @classmethod
-    def of(cls, logits: Tensor, labels: Tensor, weight: float = 1.0) -> "Term":
-        return cls(functional.cross_entropy(logits, labels), len(labels), weight, logits, labels)
+
+def cross_entropy(logits: Tensor, labels: Tensor, weight: float = 1.0) -> Loss:
+    """The mean of -log p(label): zero only if the right answer gets all the probability."""
+    return Loss(functional.cross_entropy(logits, labels), len(labels), weight, logits, labels)
 
 
-@dataclass
-class Context:
-    """What a pass is given besides its batch. It leaves the new segment memory here."""
-
-    step: int
-    rng: torch.Generator
-    training: bool = False
-    memory: Memory | None = None
-
-    @property
-    def dropout(self) -> torch.Generator | None:
-        return self.rng if self.training else None
+def compute_losses(
+    model: PretrainingModel, batch: Batch, rng: torch.Generator, memory: Memory | None = None
+) -> tuple[dict[str, Loss], Memory | None]:
+    """Each term of the loss by name, and the segment memory for the next batch."""
+    if model.generator is not None and "mlm" in batch.targets:
+        return electra_loss(model, model.generator, batch, rng), None
+    if model.teacher is not None and batch.targets:
+        return distillation_loss(model, model.teacher, batch, rng), None
+    return supervised_loss(model, model.network, batch, rng, memory)
 
 
-class Learner(nn.Module):
-    """A network with its heads, supervised by the labels that the examples carry."""
+def supervised_loss(
+    model: PretrainingModel,
+    network: Network,
+    batch: Batch,
+    rng: torch.Generator,
+    memory: Memory | None = None,
+) -> tuple[dict[str, Loss], Memory | None]:
+    """L = the sum over heads of -mean log p(label | input), at that head's targets alone.
 
-    def __init__(self, settings: Settings, vocab: int) -> None:
-        super().__init__()
-        config, seed = architecture(settings, vocab), 64 * settings.seed
-        self.network = Network(config, seed)
-        self.heads = nn.ModuleDict()
-        self.classes: dict[str, tuple[str, ...]] = {}
-        for lesson in lessons(settings):
-            self.classes.update(lesson.scheme.classes)
-        for index, (head, labels) in enumerate(self.classes.items(), seed + 3):
-            rtd = head == "rtd"
-            made = ReplacedToken(config, index) if rtd else Classifier(config, len(labels), index)
-            self.heads[head] = made
-        if settings.scheme.values().get("boundary"):
-            self.heads["sbo"] = SpanBoundary(config, seed + 2)
-
-    def begin(self, step: int) -> None:
-        """Called before each training step."""
-
-    def reader(self, batch: Batch, context: Context) -> Network:
-        """The network that reads `batch`."""
-        return self.network
-
-    def terms(self, batch: Batch, context: Context) -> dict[str, Term]:
-        network, terms = self.reader(batch, context), {}
-        for head, states in self._states(network, batch, context).items():
-            scored = batch.targets[head]
-            if context.training and head in TOKEN_HEADS and head != "sbo":
-                loss = network.token_loss(states, scored.labels, _direction(head))
-                terms[head] = Term(loss, len(states))  # as below, without keeping K x V logits
-            else:
-                terms[head] = Term.of(self._head(head, network, states, scored), scored.labels)
-        return terms
-
-    def predict(self, batch: Batch, context: Context) -> dict[str, Tensor]:
-        """Each head's logits at its targets."""
-        network = self.reader(batch, context)
-        return {
-            head: self._head(head, network, states, batch.targets[head])
-            for head, states in self._states(network, batch, context).items()
-        }
-
-    def _states(self, network: Network, batch: Batch, context: Context) -> dict[str, Tensor]:
-        """(K, H) for each head. One pass serves them all."""
-        wanted = [
-            scored.at if scored.boundaries is None else scored.boundaries.flatten()
-            for scored in batch.targets.values()
-        ]
-        at = torch.cat(wanted) if wanted else batch.real[:1]  # the memory must still move on
-        output = network(batch.inputs, batch.decoder, at, context.memory, context.dropout)
-        context.memory = output.memory
-        states = torch.split(output.states, [len(part) for part in wanted]) if wanted else ()
-        return dict(zip(batch.targets, states, strict=True))
-
-    def _head(self, head: str, network: Network, states: Tensor, scored: Scored) -> Tensor:
-        logits: Tensor
-        if scored.boundaries is not None:
-            left, right = torch.unflatten(states, 0, (-1, 2)).unbind(dim=1)
-            offset = scored.at - scored.boundaries[:, 0]
-            logits = self.heads[head](left, right, offset, network.embeddings.tokens.weight)
-        elif head in TOKEN_HEADS:
-            logits = network.logits(states, _direction(head))
-        elif head == "rtd":  # one logit, for "replaced"; a softmax against 0 is its sigmoid
-            logits = functional.pad(self.heads[head](states)[:, None], (1, 0))
+    BERT's heads are mlm and nsp. GPT, XLNet, T5 and most others have this same loss: their
+    examples differ in what is scored, and in what each prediction may see.
+    """
+    states, memory = states_at_targets(network, batch, rng if model.training else None, memory)
+    losses = {}
+    for name, targets in batch.targets.items():
+        if model.training and name not in model.heads and len(targets.labels) > CHUNK:
+            # A speed-up for many targets: the same number, without keeping all their logits.
+            value = network.token_loss(states[name], targets.labels, _direction(model, name))
+            losses[name] = Loss(value, len(targets.labels))
         else:
-            logits = self.heads[head](states if head in TAGGING_HEADS else network.pool(states))
-        return logits
+            logits = head_logits(model, network, name, states[name], targets)
+            losses[name] = cross_entropy(logits, targets.labels)
+    return losses, memory
 
 
-def _direction(head: str) -> Direction:
-    return "backward" if head == "lm-backward" else "forward"
+def electra_loss(
+    model: PretrainingModel, generator: Network, batch: Batch, rng: torch.Generator
+) -> dict[str, Loss]:
+    """ELECTRA (section 2): L = L_MLM(generator) + 50 L_Disc(discriminator).
+
+    The discriminator learns from every token, not only the masked ones. Its two-way loss is far
+    smaller than one over the vocabulary, which the 50 makes up for.
+    """
+    masked, dropout = batch.targets["mlm"], rng if model.training else None
+    guesses = generator.logits(generator(batch.inputs, at=masked.at, rng=dropout).states)
+    samples = sample(guesses.detach(), rng)  # no gradient can pass through a sampled token
+
+    original = batch.inputs.ids.flatten().clone()
+    original[masked.at] = masked.labels
+    corrupted, replaced = replace_tokens(original, masked.at, samples)
+    inputs = replace(batch.inputs, ids=corrupted.view_as(batch.inputs.ids))
+    every_token = BatchTargets(batch.unpadded, replaced[batch.unpadded])
+    states = model.network(inputs, at=every_token.at, rng=dropout).states
+    verdicts = head_logits(model, model.network, "rtd", states, every_token)
+    return {
+        "mlm": cross_entropy(guesses, masked.labels),
+        "rtd": cross_entropy(verdicts, every_token.labels, weight=50.0),
+    }
 
 
-class ReplacedTokenLearner(Learner):
-    """ELECTRA (section 2): loss = the generator's MLM + 50 x the discriminator's detection."""
+def distillation_loss(
+    model: PretrainingModel, teacher: Network, batch: Batch, rng: torch.Generator
+) -> dict[str, Loss]:
+    """DistilBERT (section 2): L = 5 T^2 KL(teacher || student) + 2 L_MLM + (1 - cos(h_s, h_t)).
 
-    WEIGHT = 50.0
+    The temperature T brings out the teacher's runners-up, which say more than the one right label
+    does. It also shrinks the gradient by T^2, which the factor undoes.
+    """
+    ((name, targets),) = batch.targets.items()
+    if model.teacher_is_learning:
+        return {"teacher": supervised_loss(model, teacher, batch, rng)[0][name]}
+    student, at, temperature = model.network, batch.unpadded, 2.0
+    with torch.no_grad():
+        h_teacher = teacher(batch.inputs, at=at).states
+        teacher_logits = teacher.logits(h_teacher)
+    h_student = student(batch.inputs, at=at, rng=rng if model.training else None).states
+    log_p = (teacher_logits / temperature).log_softmax(dim=-1)
+    log_q = (student.logits(h_student) / temperature).log_softmax(dim=-1)
+    divergence = functional.kl_div(log_q, log_p, reduction="batchmean", log_target=True)
+    scored = torch.searchsorted(at, targets.at)  # where the targets are among all the tokens
+    losses = {
+        name: cross_entropy(student.logits(h_student[scored]), targets.labels, weight=2.0),
+        "soft-targets": Loss(temperature**2 * divergence, len(at), weight=5.0),
+        "cosine": Loss(1 - functional.cosine_similarity(h_student, h_teacher).mean(), len(at)),
+    }
+    if not model.training:  # the mark to reach, for the curves
+        losses["teacher"] = cross_entropy(teacher_logits[scored], targets.labels)
+    return losses
 
-    def __init__(self, settings: Settings, vocab: int) -> None:
-        super().__init__(settings, vocab)
-        self.network.token_head = None  # the discriminator never names a token
-        seed = 64 * settings.seed + 1
-        self.generator = generator_for(self.network, settings.generator_shrink, seed)
 
-    def reader(self, batch: Batch, context: Context) -> Network:
-        return self.generator if "mlm" in batch.targets else self.network
-
-    def terms(self, batch: Batch, context: Context) -> dict[str, Term]:
-        if "mlm" not in batch.targets:  # examples whose tokens are already replaced
-            return super().terms(batch, context)
-        guesses, masked = self.predict(batch, context)["mlm"], batch.targets["mlm"]
-        samples = sample(guesses.detach(), context.rng)  # no gradient passes through a sample
-        detection = super().terms(replaced_by(batch, samples), context)["rtd"]
-        return {
-            "mlm": Term.of(guesses, masked.labels),
-            "rtd": replace(detection, weight=self.WEIGHT),
-        }
+def states_at_targets(
+    network: Network, batch: Batch, dropout: torch.Generator | None, memory: Memory | None
+) -> tuple[dict[str, Tensor], Memory | None]:
+    """One forward pass gives every head its states, (K, H)."""
+    if memory is not None and batch.new_documents is not None:
+        memory = memory.forget(batch.new_documents)
+    # SpanBERT's boundary head reads the two tokens around a span, not the target itself.
+    wanted = [t.at if t.boundaries is None else t.boundaries for t in batch.targets.values()]
+    at = torch.cat([w.flatten() for w in wanted]) if wanted else batch.unpadded[:1]
+    output = network(batch.inputs, batch.decoder, at, memory, dropout)
+    states = torch.split(output.states, [w.numel() for w in wanted]) if wanted else ()
+    return dict(zip(batch.targets, states, strict=True)), output.memory
 
 
-def replaced_by(batch: Batch, samples: Tensor) -> Batch:
-    """The discriminator's batch: `samples` in the masked places, and a label at every token."""
-    masked, ids, real = batch.targets["mlm"], batch.inputs.ids, batch.real
-    corrupted = ids.flatten().index_copy(0, masked.at, samples)
-    original = ids.flatten().index_copy(0, masked.at, masked.labels)
-    replaced = Scored(real, (corrupted != original).long()[real])
-    return Batch(replace(batch.inputs, ids=corrupted.view_as(ids)), None, {"rtd": replaced})
+def head_logits(
+    model: PretrainingModel, network: Network, name: str, states: Tensor, targets: BatchTargets
+) -> Tensor:
+    """(K, H) -> (K, V) for a head that predicts tokens, or (K, classes)."""
+    if name not in model.heads:
+        return network.logits(states, _direction(model, name))
+    head, head_type = model.heads[name], model.declared[name].type
+    logits: Tensor
+    if targets.boundaries is not None:
+        offset = (targets.at - targets.boundaries[:, 0]).to(states.device)
+        logits = head(states[0::2], states[1::2], offset, network.embeddings.tokens.weight)
+    elif head_type == "detection":  # one logit z; softmax([0, z]) is the paper's sigmoid(z)
+        logits = functional.pad(head(states)[:, None], (1, 0))
+    else:
+        logits = head(network.pool(states) if head_type == "sequence" else states)
+    return logits
 
 
 def sample(logits: Tensor, rng: torch.Generator) -> Tensor:
@@ -165,60 +159,6 @@ def sample(logits: Tensor, rng: torch.Generator) -> Tensor:
     return (cumulative[:, :-1] < drawn).sum(dim=-1)
 
 
-class DistilledLearner(Learner):
-    """DistilBERT (section 2). The first steps train the teacher, the rest its student.
-
-    Student's loss = 5 x T^2 KL(teacher || student) + 2 x MLM + (1 - cosine of the last states).
-    """
-
-    TEMPERATURE = 2.0
-
-    def __init__(self, settings: Settings, vocab: int) -> None:
-        super().__init__(settings, vocab)
-        self.teacher = Network(teacher_of(self.network.config), 64 * settings.seed + 1)
-        self.handover = settings.teacher_steps
-
-    def begin(self, step: int) -> None:
-        if step == self.handover:
-            self.network.load_state_dict(student_of(self.teacher).state_dict())
-
-    def reader(self, batch: Batch, context: Context) -> Network:
-        # Steps count from 0, but an evaluation by the steps done. At 0 it shows the student.
-        teaching = 0 < context.step + context.training <= self.handover
-        return self.teacher if teaching else self.network
-
-    def terms(self, batch: Batch, context: Context) -> dict[str, Term]:
-        if not batch.targets:
-            return {}
-        head, scored = next(iter(batch.targets.items()))
-        if self.reader(batch, context) is self.teacher:
-            return {"teacher": super().terms(batch, context)[head]}
-        real, heat = batch.real, self.TEMPERATURE
-        with torch.no_grad():
-            taught = self.teacher(batch.inputs, at=real).states
-            soft = self.teacher.logits(taught)
-        states = self.network(batch.inputs, at=real, rng=context.dropout).states
-        divergence = functional.kl_div(
-            (self.network.logits(states) / heat).log_softmax(dim=-1),
-            (soft / heat).log_softmax(dim=-1),
-            reduction="batchmean",
-            log_target=True,
-        )
-        cosine = 1 - functional.cosine_similarity(states, taught).mean()
-        slots = torch.searchsorted(real, scored.at)
-        guesses = self.network.logits(states.index_select(0, slots))
-        terms = {
-            head: Term.of(guesses, scored.labels, weight=2.0),
-            "soft-targets": Term(heat**2 * divergence, len(real), weight=5.0),
-            "cosine": Term(cosine, len(real)),
-        }
-        if not context.training:
-            terms["teacher"] = Term.of(soft[slots], scored.labels)
-        return terms
-
-
-def make_learner(settings: Settings, vocab: int) -> Learner:
-    """Untrained. Its weights are a function of the settings and the size of the vocabulary."""
-    if settings.teacher_share:
-        return DistilledLearner(settings, vocab)
-    return (ReplacedTokenLearner if settings.kind == "replaced" else Learner)(settings, vocab)
+def _direction(model: PretrainingModel, name: str) -> Direction:
+    head = model.declared.get(name)
+    return "backward" if head and head.type == "backward" else "forward"

@@ -15,7 +15,7 @@ from ptm_core.objectives.bart import Bart, BartInfill, BartMask, Denoising
 from ptm_core.objectives.cloze import Bert
 from ptm_core.objectives.packing import pack
 from ptm_core.objectives.t5 import T5Mass, T5Prefix
-from ptm_core.recipes import Settings, lessons
+from ptm_core.recipes import Settings, pretraining_tasks
 from ptm_core.recipes.layouts import OneStack
 from ptm_core.text import MAX_CHARACTERS
 from ptm_core.text.document import Document
@@ -61,7 +61,7 @@ def source_and_target(settings: Settings, document: Document, blanks: Sequence[i
 def asking(settings: Settings, document: Document, blanks: Sequence[int]) -> Example:
     """The example in which the model predicts the tokens at `blanks`, as it did in training."""
     draw, passage = Draw(np.random.default_rng(0), chosen=frozenset(blanks)), document.passage()
-    taught = lessons(settings)[0].scheme
+    taught = pretraining_tasks(settings)[0].scheme
     if settings.kind == "seq2seq":
         scheme = _blanking(settings.scheme)
         scheme = replace(taught, scheme=scheme) if isinstance(taught, OneStack) else scheme

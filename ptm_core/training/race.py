@@ -13,13 +13,13 @@ from ptm_core.errors import LabError, unknown_name
 from ptm_core.messages import Message
 from ptm_core.recipes import RECIPES, Settings, configure
 from ptm_core.settings import Value
-from ptm_core.training import api
-from ptm_core.training.cost import step_flops
-from ptm_core.training.source import CorpusLike, Source, source_of
-from ptm_core.training.state import DEFAULT_CORPUS, State, start
+from ptm_core.training.runs import api
+from ptm_core.training.runs.cost import step_flops
+from ptm_core.training.runs.source import CorpusLike, Source, source_of
+from ptm_core.training.runs.state import DEFAULT_CORPUS, State, start
 
 if TYPE_CHECKING:
-    from ptm_core.training.probe import Probed
+    from ptm_core.training.runs.probe import Probed
 
 OBJECTIVES: dict[str, tuple[str, dict[str, Value]]] = {
     "mlm": ("bert", {"pair": "none", "copies": 0}),
@@ -95,7 +95,7 @@ def line_up(
 
 def advance(racer: Racer, seconds: float | None = None) -> Racer:
     """Train for about `seconds`, or to the end of the lap and probe the network there."""
-    from ptm_core.training.probe import probe
+    from ptm_core.training.runs.probe import probe
 
     if racer.finished:
         return racer

@@ -14,19 +14,20 @@ from ptm_core.objectives import Draw, Example, Targets
 from ptm_core.objectives.electra import CLASSES
 from ptm_core.objectives.packing import ints, pack
 from ptm_core.objectives.seq2seq import one_stack
-from ptm_core.recipes import Lesson, lessons
+from ptm_core.recipes import PretrainingTask, pretraining_tasks
 from ptm_core.settings import Setting
 from ptm_core.text import read
 from ptm_core.text.document import Document
 from ptm_core.text.tokenizer import Ints
 from ptm_core.training import prompts
 from ptm_core.training.batches import collate
-from ptm_core.training.evaluation import tally
-from ptm_core.training.feed import Drawn, known_targets
+from ptm_core.training.evaluation import predict, score_batches
 from ptm_core.training.history import Score, Slots, loss_title
-from ptm_core.training.losses import TOKEN_HEADS, Context, Learner, sample
-from ptm_core.training.prepared import tokenizer_of
-from ptm_core.training.state import State
+from ptm_core.training.loader import ExampleBatch, known_targets
+from ptm_core.training.losses import sample
+from ptm_core.training.model import PretrainingModel
+from ptm_core.training.runs.cache import tokenizer_of
+from ptm_core.training.runs.state import State
 
 TOKEN_TASKS = ("mlm", "lm", "plm", "seq2seq")
 MAX_BLANKS = 64
@@ -36,9 +37,9 @@ MAX_GENERATED = 256
 class Trained:
     """Made by `restore`. A head that never had a training step refuses to answer."""
 
-    def __init__(self, state: State, learner: Learner) -> None:
-        self.state, self.settings, self.learner = state, state.settings, learner
-        self.network = learner.network
+    def __init__(self, state: State, module: PretrainingModel) -> None:
+        self.state, self.settings, self.module = state, state.settings, module
+        self.network = module.network
         self.tokenizer = tokenizer_of(state.tokenizer)
         self.language = state.corpus.language
         self.heads = state.trained
@@ -114,7 +115,7 @@ class Trained:
         """The probability that `second` is next (``nsp``), or that they are in order (``sop``)."""
         head = self._require(*([head] if head else ["nsp", "sop"]))
         a, b = (read(text, self.tokenizer, language=self.language) for text in (first, second))
-        classes = self.learner.classes[head]
+        classes = self.module.declared[head].classes
         packed = pack([a.passage(), b.passage()], a).labelled(head, classes, classes[0])
         return float(self.logits(packed.example())[head].softmax(dim=-1)[0, 0])
 
@@ -131,9 +132,9 @@ class Trained:
         self, examples: Sequence[Example], read_as: Mapping[str, str] | None = None
     ) -> dict[str, Score]:
         """Loss and accuracy on any examples, each read alone, with no segment memory."""
-        lesson, known = Lesson(self.settings.scheme), list(map(known_targets, examples))
-        batches = (Drawn(lesson, known[k : k + 32]) for k in range(0, len(known), 32))
-        found = tally(self.learner, batches, self.state.step, read_as)
+        task, known = PretrainingTask(self.settings.scheme), list(map(known_targets, examples))
+        batches = (ExampleBatch(task, known[k : k + 32]) for k in range(0, len(known), 32))
+        found = score_batches(self.module, batches, read_as)
         return {name: each.score for name, each in found.items()}
 
     def example(self, text: str) -> Example:
@@ -154,11 +155,12 @@ class Trained:
     @torch.no_grad()
     def logits(self, example: Example, earlier: Sequence[Example] = ()) -> dict[str, Tensor]:
         """Each head's logits at the example's targets, after `earlier` segments fill the memory."""
-        context = Context(self.state.step, torch.Generator())
+        memory, size = None, self.tokenizer.size
         for segment in (*earlier, self._fitting(example)):
-            found = self.learner.predict(collate([segment], device=self._device), context)
-        for head in found.keys() & TOKEN_HEADS:  # [UNK] is no guess: it comes last
-            found[head][:, self.tokenizer.specials.unknown] = found[head].amin(dim=1) - 1
+            found, memory = predict(self.module, collate([segment], device=self._device), memory)
+        for logits in found.values():
+            if logits.shape[1] == size:  # [UNK] is no guess: it comes last
+                logits[:, self.tokenizer.specials.unknown] = logits.amin(dim=1) - 1
         return {head: logits.cpu() for head, logits in found.items()}
 
     @property
@@ -209,7 +211,7 @@ class Trained:
         document = self._document(np.append(kept, self.tokenizer.specials.mask))
         if self.settings.kind == "unilm":
             return self.logits(prompts.unilm_next(document))["mlm"][0]
-        scheme, draw = lessons(self.settings)[0].scheme, Draw(np.random.default_rng(0))
+        scheme, draw = pretraining_tasks(self.settings)[0].scheme, Draw(np.random.default_rng(0))
         # The last passage stops before the blank, which a leaking model would otherwise read.
         starts = range(0, len(document), self.room)
         stops = (min(start + self.room, len(kept)) for start in starts)

@@ -20,8 +20,8 @@ def _brief(measure):
 def shrunk(monkeypatch):
     """Puts in an experiment's place one with the same arms and measures, and only a few steps."""
     monkeypatch.setattr(loop, "HELD_OUT", 4)
-    monkeypatch.setattr("ptm_core.training.loop.HELD_OUT", 1)
-    monkeypatch.setattr("ptm_core.training.loop.HELD_OUT_EACH", 1)
+    monkeypatch.setattr("ptm_core.training.runs.loop.HELD_OUT", 1)
+    monkeypatch.setattr("ptm_core.training.runs.loop.HELD_OUT_EACH", 1)
 
     def shrink(name):
         small = {"steps": 3, "batch": 2, "evaluations": 1}

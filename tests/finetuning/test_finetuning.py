@@ -11,7 +11,7 @@ from ptm_core.errors import LabError
 from ptm_core.training import start
 from ptm_core.training.finetuning import METHODS, SHAPES, FineTuning, finetune, loop, scoring
 from ptm_core.training.finetuning.layout import Layout, with_targets
-from ptm_core.training.prepared import tokenizer_of
+from ptm_core.training.runs.cache import tokenizer_of
 
 BRIEF = {"steps": 2, "examples": 8, "batch": 4, "evaluations": 0}
 
@@ -79,7 +79,7 @@ def test_what_each_method_trains_and_starts_from(tiny, method):
     run, task, settings = tiny("bert"), few("sentence"), FineTuning(method=method, **BRIEF)
     model = loop._model(run, [task], settings)
     table = model.network.embeddings.tokens.weight
-    pretrained = loop.learner_of(run).network.embeddings.tokens.weight
+    pretrained = loop.load_model(run).network.embeddings.tokens.weight
     assert torch.equal(table, pretrained) == (method != "scratch")
     started = table.clone()
     list(loop._steps(model, [loop.Material.of(task, model, 8)], settings, []))

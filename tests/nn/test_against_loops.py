@@ -6,9 +6,9 @@ import pytest
 import torch
 from torch.nn import functional
 
+from ptm_core.nn.derived import generator_for, student_of
 from ptm_core.nn.heads import ScalarMix, SpanBoundary
 from ptm_core.nn.network import Inputs
-from ptm_core.nn.pairs import generator_for, student_of
 from ptm_core.nn.parts import Pass
 from ptm_core.nn.positions import bucket
 

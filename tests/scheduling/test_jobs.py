@@ -14,7 +14,7 @@ from ptm_core import training
 from ptm_core.errors import LabError
 from ptm_core.recipes import RECIPES, configure
 from ptm_core.training.finetuning import FineTuning, finetune
-from ptm_core.training.runfile import seal, unseal
+from ptm_core.training.runs.runfile import seal, unseal
 from ptm_core.training.scheduling import Limits
 from tests.scheduling.support import settle
 from tests.scheduling.toys import SMALL

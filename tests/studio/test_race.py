@@ -7,7 +7,7 @@ from ptm_core.errors import LabError
 from ptm_core.pretrained import JUDGES
 from ptm_core.recipes import configure
 from ptm_core.training import advance, race, source_of, start
-from ptm_core.training.probe import Probed, probe
+from ptm_core.training.runs.probe import Probed, probe
 
 SMALL = {"budget": 12, "width": 16, "layers": 1}
 

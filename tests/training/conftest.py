@@ -2,7 +2,8 @@ import pytest
 
 from ptm_core.corpora import load_corpus
 from ptm_core.recipes import configure
-from ptm_core.training import advance, loop, source_of, start
+from ptm_core.training import advance, source_of, start
+from ptm_core.training.runs import loop
 
 SMALL = {"layers": 2, "width": 16, "heads": 2, "vocab": 600}
 SMALL |= {"batch": 4, "steps": 6, "evaluations": 1}

@@ -7,7 +7,7 @@ import pytest
 
 from ptm_core import training
 from ptm_core.cli import main
-from ptm_core.training import api
+from ptm_core.training.runs import api
 
 TEXT = "\n\n".join(
     f"Owl {n} hunts at night. It sleeps by day. It is [b]{n}[/b]." for n in range(30)

@@ -7,10 +7,10 @@ import pytest
 import torch
 
 from ptm_core.objectives import Action, Draw
-from ptm_core.recipes import RECIPES, lessons
+from ptm_core.recipes import RECIPES, pretraining_tasks
 from ptm_core.training import advance, restore, training_examples
 from ptm_core.training.batches import collate
-from ptm_core.training.losses import TOKEN_HEADS, Context, replaced_by
+from ptm_core.training.evaluation import predict
 
 VARIANTS = [
     ("t5", {"form": "prefix"}),
@@ -34,7 +34,7 @@ def with_token(example, index):
 
 def movement(model, document, others):
     """How far the logits move when a hidden token changes in the text itself, and a shown one."""
-    scheme, hidden, shown = lessons(model.settings)[0].scheme.before_sampling(), [], []
+    scheme, hidden, shown = pretraining_tasks(model.settings)[0].scheme.before_sampling(), [], []
 
     def build(text, seed):
         draw = Draw(np.random.default_rng(seed), others, limit=model.settings.length)
@@ -46,7 +46,7 @@ def movement(model, document, others):
         # 80/10/10 leaves some answers in view on purpose, and a denoiser copies much of its input.
         as_it_is = np.isin(stream.actions, [Action.KEPT, Action.UNCHANGED])
         in_view = set(stream.origins[as_it_is].tolist())
-        for targets in (t for t in example.targets if t.head in TOKEN_HEADS):
+        for targets in (t for t in example.targets if not t.classes):
             origins = targets.origins.tolist()
             by_mask = model.settings.kind in ("causal", "permutation") or targets.head == "lm"
             secret = [
@@ -120,19 +120,6 @@ def test_padding_and_other_rows_change_nothing(finished, recipe):
     state = finished(recipe)
     model = restore(state)
     examples = sorted(training_examples(state, 0), key=lambda example: len(example.encoder))
-    together = model.learner.predict(collate(examples), Context(state.step, torch.Generator()))
+    together, _ = predict(model.module, collate(examples))
     for head, alone in model.logits(examples[0]).items():
         torch.testing.assert_close(together[head][: len(alone)], alone, atol=1e-4, rtol=0)
-
-
-def test_electras_discriminator_sees_no_mask_and_a_lucky_sample_is_original(finished):
-    state = finished("electra")
-    examples = [example.generator for example in training_examples(state, 0)]
-    batch, mask = collate(examples), restore(state).tokenizer.specials.mask
-    samples = batch.targets["mlm"].labels.clone()
-    samples[0] = 7 + (samples[0] == 7)
-    judged = replaced_by(batch, samples)
-    assert mask in batch.inputs.ids
-    assert mask not in judged.inputs.ids
-    assert judged.targets["rtd"].labels.sum() == 1
-    assert len(judged.targets["rtd"].labels) == sum(len(e.encoder) for e in examples)

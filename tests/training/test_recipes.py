@@ -18,12 +18,13 @@ from ptm_core.recipes import (
     architecture,
     choice_title,
     configure,
-    lesson_at,
-    lessons,
+    pretraining_tasks,
     setting_title,
+    task_for_step,
 )
-from ptm_core.recipes.schedules import rate_share, stage_table, task_at
+from ptm_core.recipes.schedules import stage_table, task_at
 from ptm_core.training import advance, restore, training_examples
+from ptm_core.training.step import lr_schedule
 
 OBJECTIVES = Settings.settings()["objective"].choices
 
@@ -193,7 +194,7 @@ def test_a_recipe_trains_its_own_losses(finished, recipe, losses):
 def test_every_part_of_the_network_learns(small, finished, name):
     """A mechanism that is built but never used would keep its first weights."""
     state = advance(small(name, steps=14, schedule="multi-task")) if name == "ernie2" else None
-    trained = restore(state or finished(name)).learner
+    trained = restore(state or finished(name)).module
     untrained = type(trained)(finished(name).settings, trained.network.config.vocab)
     pairs = zip(trained.named_parameters(), untrained.parameters(), strict=True)
     idle = {key for (key, after), before in pairs if after.equal(before)}
@@ -266,7 +267,9 @@ def test_unilm_mixes_four_masks_as_the_paper_does(small):
 
 def test_ernie1_goes_through_three_stages_with_dialogue_between():
     settings = configure("ernie1", steps=12)
-    names = [lesson_at(settings, lessons(settings), step).mlm_name for step in range(12)]
+    names = [
+        task_for_step(settings, pretraining_tasks(settings), step).mlm_name for step in range(12)
+    ]
     stages = ("mlm", "mlm-phrase", "mlm-entity")
     assert names == [name for stage in stages for name in [stage] * 3 + ["mlm-dialogue"]]
 
@@ -279,11 +282,11 @@ def test_ernie2s_schedules_are_those_of_the_papers_table():
         assert list(Counter(turns).values()) == pytest.approx([500] * 4, abs=4)
         assert (turns == sorted(turns)) == (schedule == "continual")
         assert (3 in turns[:1000]) == (schedule == "multi-task")
-    assert [lesson.task for lesson in lessons(configure("ernie2"))] == list(range(7))
+    assert [task.task for task in pretraining_tasks(configure("ernie2"))] == list(range(7))
 
 
-def test_the_learning_rate_rises_and_falls_in_each_leg():
-    shares = [rate_share(step, (100, 300), warmup=10) for step in range(300)]
+def test_the_learning_rate_rises_and_falls_in_each_phase():
+    shares = [lr_schedule(step, (100, 300), warmup=10) for step in range(300)]
     assert shares[0] == shares[100] == 0.1
     assert shares[9] == shares[69] == shares[200] == 1
     assert 0 < shares[99] < 0.04

@@ -16,19 +16,9 @@ from safetensors import safe_open
 
 from ptm_core.corpora import read_corpus
 from ptm_core.errors import LabError
-from ptm_core.training import (
-    advance,
-    dumps,
-    held_out_examples,
-    load,
-    loads,
-    prepared,
-    restore,
-    runfile,
-    save,
-    source,
-)
-from ptm_core.training.runfile import seal, unseal
+from ptm_core.training import advance, dumps, held_out_examples, load, loads, restore, save
+from ptm_core.training.runs import cache, runfile, source
+from ptm_core.training.runs.runfile import seal, unseal
 
 FUZZ = settings(max_examples=80, deadline=None, derandomize=True, database=None)
 TEXT = "\n\n".join(f"Owl {n} hunts at night. 猫头鹰 {n} sleeps by day." for n in range(30))
@@ -64,7 +54,7 @@ def test_half_a_character_in_a_name_or_a_sentence_does_not_spoil_the_file(small)
 
 def test_the_users_text_travels_in_the_file(paused):
     expected = advance(paused).weights
-    prepared.forget()
+    cache.forget()
     assert advance(loads(dumps(paused))).weights == expected
 
 

@@ -11,28 +11,25 @@ import pytest
 import torch
 from safetensors.numpy import load as tensors
 
-from ptm_core.corpora import load_corpus, read_corpus
+from ptm_core.corpora import Split, load_corpus, read_corpus
 from ptm_core.corpora.splitting import corpus_of
 from ptm_core.errors import LabError
 from ptm_core.recipes import RECIPES
 from ptm_core.training import (
     advance,
+    dataset,
     dumps,
     evaluate,
     extend,
     held_out_examples,
     loads,
-    loop,
     measured,
-    prepared,
     restore,
     slices,
     step_flops,
     training_examples,
 )
-from ptm_core.training.batches import collate
-from ptm_core.training.losses import Context, sample
-from ptm_core.training.optimizer import BETAS, CLIP, EPSILON, fresh_moments, update
+from ptm_core.training.runs import cache
 
 LINES = [f"The {a} {b} slept." for a in ("red", "old", "shy", "big", "wet") for b in "abcdefghij"]
 
@@ -123,40 +120,17 @@ def test_segment_memory_is_used_in_training(small, recipe):
 def test_the_student_starts_from_alternate_layers_of_a_trained_teacher(small):
     begun = advance(small("distilbert", teacher_share=0.5), 0)
     taught = advance(begun, 3)
-    learner, untrained = restore(taught).learner, restore(begun).learner
+    model, untrained = restore(taught).module, restore(begun).module
     assert [set(step) for step in taught.history.training] == [{"teacher"}] * 3
-    assert not learner.teacher.embeddings.tokens.weight.equal(
+    assert not model.teacher.embeddings.tokens.weight.equal(
         untrained.teacher.embeddings.tokens.weight
     )
-    learner.begin(3)
-    student, teacher = learner.network.encoder.blocks, learner.teacher.encoder.blocks
+    model.begin_distillation_step(3)
+    student, teacher = model.network.encoder.blocks, model.teacher.encoder.blocks
     assert len(teacher) == 2 * len(student)
     assert student[1].feed.up.weight.equal(teacher[2].feed.up.weight)
-    later = restore(advance(taught)).learner
+    later = restore(advance(taught)).module
     assert later.teacher.encoder.blocks[2].feed.up.weight.equal(teacher[2].feed.up.weight)
-
-
-def test_distillations_three_losses_follow_their_formulas(finished):
-    state = finished("distilbert")
-    learner, batch = restore(state).learner, collate(training_examples(state, 0)[:1])
-    terms = learner.terms(batch, Context(state.step, torch.Generator()))
-    student, teacher = (net(batch.inputs).states[0] for net in (learner.network, learner.teacher))
-    p = (learner.teacher.logits(teacher) / 2).softmax(-1)
-    q = (learner.network.logits(student) / 2).softmax(-1)
-    cosine = (student * teacher).sum(-1) / student.norm(dim=-1) / teacher.norm(dim=-1)
-    kl = 4 * (p * (p / q).log()).sum(-1).mean()
-    assert terms["soft-targets"].loss.item() == pytest.approx(kl.item(), abs=1e-5)
-    assert terms["cosine"].loss.item() == pytest.approx(1 - cosine.mean().item(), abs=1e-5)
-    assert [terms[name].weight for name in ("soft-targets", "mlm", "cosine")] == [5, 2, 1]
-
-
-def test_electras_generator_is_small_shares_embeddings_and_samples(finished):
-    learner = restore(finished("electra")).learner
-    assert learner.generator.embeddings is learner.network.embeddings
-    assert learner.generator.config.width < learner.network.config.width
-    logits = torch.tensor([0.6, 0.3, 0.1]).log().expand(20_000, 3)
-    shares = sample(logits, torch.Generator().manual_seed(0)).bincount() / 20_000
-    assert shares.tolist() == pytest.approx([0.6, 0.3, 0.1], abs=0.015)
 
 
 def test_a_generators_and_a_teachers_cost_is_counted(small, finished, stories):
@@ -166,27 +140,6 @@ def test_a_generators_and_a_teachers_cost_is_counted(small, finished, stories):
     assert cost("electra", generator_shrink=1) > 1.1 * cost("electra")
     assert cost("distilbert") > 1.5 * cost("distilbert", teacher_share=0)
     assert finished("bert").flops == pytest.approx(6 * cost("bert"), rel=0.1)
-
-
-def test_our_update_is_torchs_adamw_with_clipping():
-    torch.manual_seed(0)
-    ours, theirs = torch.nn.Linear(3, 2), torch.nn.Linear(3, 2)
-    theirs.load_state_dict(ours.state_dict())
-    named = dict(ours.named_parameters())
-    moments, data = (
-        fresh_moments(named),
-        torch.randn(5, 4, 3) * torch.logspace(-2, 1, 5)[:, None, None],
-    )
-    groups = [{"params": [theirs.weight]}, {"params": [theirs.bias], "weight_decay": 0}]
-    optimizer = torch.optim.AdamW(groups, 0.1, BETAS, EPSILON, weight_decay=0.3)
-    for x in data:
-        for layer in (ours, theirs):
-            (layer(x) * x[:, :2]).sum().backward()
-        update(named, moments, 0.1, 0.3)
-        torch.nn.utils.clip_grad_norm_(theirs.parameters(), CLIP)
-        optimizer.step()
-        optimizer.zero_grad()
-    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
 
 
 def test_the_unigram_baseline_is_the_loss_of_guessing_by_frequency(small, stories):
@@ -287,13 +240,16 @@ def test_a_missing_device_is_refused(small, monkeypatch):
 
 def test_a_slice_does_not_read_the_corpus_again(small, monkeypatch):
     state = advance(small("bert"), 1)
-    monkeypatch.setattr(prepared, "read_many", None)
-    monkeypatch.setattr(loop, "learn_vocabulary", None)
+    monkeypatch.setattr(dataset, "read_many", None)
+    monkeypatch.setattr(cache, "learn_vocabulary", None)
     assert advance(state, 2).step == 2
 
 
-def test_the_cache_is_bounded_and_drops_the_oldest():
-    cache, made = prepared.Recent(5, len), []
-    for key in ("aa", "bb", "aa", "cc", "aa", "bb", "far too long", "far too long"):
-        cache.get(key, lambda key=key: made.append(key) or key)
-    assert made == ["aa", "bb", "cc", "bb", "far too long"]
+def test_the_cache_keeps_the_latest_corpus_however_large(small, monkeypatch):
+    state = advance(small("bert"), 0)
+    data = cache.tokenized(state.corpus, state.tokenizer)
+    huge = replace(data.corpus.documents.train[0], text="a" * (cache.CACHED_CHARACTERS + 1))
+    monkeypatch.setattr(data, "corpus", replace(data.corpus, documents=Split((huge,), ())))
+    cache.tokenized.cache["huge"] = data
+    assert list(cache.tokenized.cache) == ["huge"]
+    cache.forget()

@@ -8,7 +8,7 @@ from ptm_core.corpora import Probe, Split, read_corpus
 from ptm_core.errors import LabError
 from ptm_core.recipes import RECIPES
 from ptm_core.training import advance, restore
-from ptm_core.training.few_shot import few_shot
+from ptm_core.training.runs.few_shot import few_shot
 
 RHYME = "owls hunt mice at night and sleep by day."
 

@@ -12,7 +12,7 @@ from app.views.train.material import Material
 from ptm_core.figures import example_figure
 from ptm_core.messages import Language
 from ptm_core.objectives import corrupt
-from ptm_core.recipes import RECIPES, Settings, configure, lessons
+from ptm_core.recipes import RECIPES, Settings, configure, pretraining_tasks
 from ptm_core.training import History, Point, Score, State, source_of
 
 RECORDED = Path(__file__).with_name("recorded.json")
@@ -44,6 +44,6 @@ def show(at: Address, settings: Settings, text: Material) -> None:
     recipe = RECIPES[settings.recipe]
     panels.heading(recipe.title, recipe.summary)
     with draw.guard():
-        example = corrupt(lessons(settings)[0].scheme, text.sample, seed=settings.seed)
+        example = corrupt(pretraining_tasks(settings)[0].scheme, text.sample, seed=settings.seed)
         draw.figure(at, example_figure(example), "example")
         draw.notes([t("train.learn.stand_in"), *example.notes])

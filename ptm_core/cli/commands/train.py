@@ -16,7 +16,7 @@ from ptm_core.errors import LabError
 
 if TYPE_CHECKING:
     from ptm_core.training import Point, Score, Source, State
-    from ptm_core.training.api import Advance
+    from ptm_core.training.runs.api import Advance
 
 OF_THE_MACHINE = ("device", "threads")
 """The settings that may change when a run is resumed."""
@@ -43,7 +43,7 @@ def command(
 ) -> None:
     """Train a tiny model, and report its loss on held-out documents."""
     from ptm_core import training
-    from ptm_core.training.runfile import check_writable
+    from ptm_core.training.runs.runfile import check_writable
 
     given: dict[str, Any] = read_settings(changes)
     given |= {name: v for name, v in {"steps": steps, "seed": seed}.items() if v is not None}
@@ -72,8 +72,8 @@ def command(
 def _source(corpus: str | None, **choices: Any) -> tuple["Source | None", list[str]]:
     """The corpus that was named, and what was guessed or left out in reading it."""
     from ptm_core.corpora import CORPORA, load_corpus
-    from ptm_core.training.source import source_of
-    from ptm_core.training.state import DEFAULT_CORPUS
+    from ptm_core.training.runs.source import source_of
+    from ptm_core.training.runs.state import DEFAULT_CORPUS
 
     if (corpus is None or corpus in CORPORA) and not any(choices.values()):
         return source_of(corpus) if corpus else None, []
@@ -100,7 +100,7 @@ def _started(
     recipe: str | None, corpus: "Source | None", given: dict[str, Any], longer: int | None
 ) -> "State":
     from ptm_core.recipes import configure
-    from ptm_core.training.state import DEFAULT_CORPUS, start
+    from ptm_core.training.runs.state import DEFAULT_CORPUS, start
 
     if recipe is None or longer is not None:
         raise LabError(

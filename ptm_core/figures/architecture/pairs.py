@@ -21,7 +21,7 @@ from ptm_core.figures.architecture.probes import untrained
 from ptm_core.figures.architecture.size import gigaflops, short
 from ptm_core.figures.examples import input_chips
 from ptm_core.figures.palette import ACCENT, MUTED, TONES, VIOLET
-from ptm_core.nn.pairs import student_of
+from ptm_core.nn.derived import student_of
 from ptm_core.nn.published import PUBLISHED
 from ptm_core.nn.size import flops, parameters
 from ptm_core.objectives import Draw, make_scheme

@@ -9,7 +9,7 @@ from typing import Any
 from ptm_core.corpora import Task
 from ptm_core.training.finetuning.results import Outcome, Prediction, Tuned
 from ptm_core.training.finetuning.settings import METHODS, SHAPES, FineTuning
-from ptm_core.training.state import State
+from ptm_core.training.runs.state import State
 
 __all__ = ["METHODS", "SHAPES", "FineTuning", "Outcome", "Prediction", "Tuned", "finetune"]
 

@@ -13,19 +13,18 @@ from ptm_core.errors import LabError, unknown_name
 from ptm_core.messages import Message
 from ptm_core.nn.network import Network
 from ptm_core.objectives import Example
-from ptm_core.recipes.schedules import rate_share
 from ptm_core.training.batches import collate
-from ptm_core.training.checkpoint import learner_of
 from ptm_core.training.finetuning import scoring
 from ptm_core.training.finetuning.heads import WithHead
 from ptm_core.training.finetuning.layout import Item, Layout
 from ptm_core.training.finetuning.results import Outcome, Prediction, Tuned
 from ptm_core.training.finetuning.settings import SHAPES, FineTuning
 from ptm_core.training.finetuning.text_to_text import TextToText
-from ptm_core.training.hardware import hardware
-from ptm_core.training.optimizer import fresh_moments, update
-from ptm_core.training.prepared import tokenizer_of
-from ptm_core.training.state import State
+from ptm_core.training.runs.cache import tokenizer_of
+from ptm_core.training.runs.checkpoint import load_model
+from ptm_core.training.runs.hardware import hardware
+from ptm_core.training.runs.state import State
+from ptm_core.training.step import MAX_GRADIENT_NORM, lr_schedule, make_optimizer
 
 HELD_OUT = 500
 SHOWN = 24
@@ -37,7 +36,7 @@ Model = WithHead | TextToText
 
 
 @dataclass(frozen=True)
-class Material:
+class TokenizedTask:
     """One task as tokens."""
 
     task: Task
@@ -46,7 +45,7 @@ class Material:
     held_out: list[Item]
 
     @classmethod
-    def of(cls, task: Task, model: Model, count: int) -> "Material":
+    def of(cls, task: Task, model: Model, count: int) -> "TokenizedTask":
         training = [model.item(each, task) for each in task.examples.train[:count]]
         held_out = [model.item(each, task) for each in task.examples.held_out[:HELD_OUT]]
         if not training or not held_out:
@@ -67,29 +66,26 @@ def finetune(state: State, task: str | Task, settings: FineTuning) -> Tuned:
     tasks = _tasks(state, task, settings)
     with hardware(state.settings.configured({"device": "cpu"})):
         model = _model(state, tasks, settings)
-        materials = [Material.of(each, model, settings.examples) for each in tasks]
-        due = {math.ceil(settings.steps * k / settings.evaluations) for k in _points(settings)}
+        datasets = [TokenizedTask.of(each, model, settings.examples) for each in tasks]
+        points = range(settings.evaluations + 1 if settings.evaluations else 0)
+        due = {math.ceil(settings.steps * k / settings.evaluations) for k in points}
         curves: list[list[tuple[int, float]]] = [[] for _ in tasks]
         losses: list[float] = []
-        for step in _steps(model, materials, settings, losses):
+        for step in _steps(model, datasets, settings, losses):
             if step in due or step == settings.steps:
-                latest = [material.predictions(model) for material in materials]
+                latest = [dataset.predictions(model) for dataset in datasets]
                 for curve, each, found in zip(curves, tasks, latest, strict=True):
                     curve.append((step, scoring.score(each, found)))
     mix = model.mix if isinstance(model, WithHead) else None
     return Tuned(
         settings,
-        tuple(map(_outcome, materials, curves, latest)),
+        tuple(map(_outcome, datasets, curves, latest)),
         tuple(losses),
         () if mix is None else tuple(mix.s.softmax(dim=0).tolist()),
         sum(weight.numel() for weight in model.parameters() if weight.requires_grad),
         sum(weight.numel() for weight in model.parameters()),
-        (*_unused(task, materials, settings), *_notes(state, task, model, materials)),
+        (*_unused(task, datasets, settings), *_notes(state, task, model, datasets)),
     )
-
-
-def _points(settings: FineTuning) -> range:
-    return range(settings.evaluations + 1 if settings.evaluations else 0)
 
 
 def _tasks(state: State, task: str | Task, settings: FineTuning) -> list[Task]:
@@ -108,7 +104,7 @@ def _stories(state: State) -> str:
 
 
 def _model(state: State, tasks: Sequence[Task], settings: FineTuning) -> Model:
-    network = learner_of(state).network
+    network = load_model(state).network
     if settings.method == "scratch":
         network = Network(network.config, 64 * settings.seed + 32)
     if not (settings.text_to_text or settings.auxiliary):
@@ -122,23 +118,27 @@ def _model(state: State, tasks: Sequence[Task], settings: FineTuning) -> Model:
 
 
 def _steps(
-    model: Model, materials: Sequence[Material], settings: FineTuning, losses: list[float]
+    model: Model, datasets: Sequence[TokenizedTask], settings: FineTuning, losses: list[float]
 ) -> Iterator[int]:
     """Yields the number of steps done, from 0. Several tasks are mixed in every batch."""
-    named = dict(model.named_parameters())
-    old = {name: weight for name, weight in named.items() if name.startswith("network.")}
-    new = {name: weight for name, weight in named.items() if name not in old}
-    groups = [({} if settings.frozen else old, settings.lr), (new, settings.head_lr)]
-    moments, rng = fresh_moments(named), torch.Generator().manual_seed(settings.seed)
-    examples = _shuffled([e for material in materials for e in material.examples], settings.seed)
+    pretrained = [] if settings.frozen else list(model.network.parameters())
+    new = [w for name, w in model.named_parameters() if not name.startswith("network.")]
+    # New weights have further to go, so they have a learning rate, and a clipping, of their own.
+    rates = ((pretrained, settings.lr), (new, settings.head_lr))
+    groups = [(ws, lr, make_optimizer(ws, WEIGHT_DECAY)) for ws, lr in rates if ws]
+    rng = torch.Generator().manual_seed(settings.seed)
+    examples = _shuffled([e for dataset in datasets for e in dataset.examples], settings.seed)
     yield 0
     for step in range(settings.steps):
         loss, whole = model.loss(collate(list(islice(examples, settings.batch))), rng)
+        model.zero_grad()
         torch.autograd.backward(whole)
-        share = rate_share(step, (settings.steps,), WARMUP)
-        for weights, lr in groups:
-            if weights and not math.isfinite(update(weights, moments, lr * share, WEIGHT_DECAY)):
+        for weights, lr, optimizer in groups:
+            if not torch.nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM).isfinite():
                 raise LabError("finetuning.diverged", step=step + 1)
+            for group in optimizer.param_groups:
+                group["lr"] = lr * lr_schedule(step, (settings.steps,), WARMUP)
+            optimizer.step()
         losses.append(round(loss.item(), 4))
         yield step + 1
 
@@ -149,33 +149,35 @@ def _shuffled(examples: Sequence[Example], seed: int) -> Iterator[Example]:
         yield from (examples[at] for at in rng.permutation(len(examples)).tolist())
 
 
-def _outcome(material: Material, curve: list[tuple[int, float]], last: list[Prediction]) -> Outcome:
-    base = scoring.baseline(material.task, material.training, material.held_out)
-    counts = len(material.examples), len(material.held_out)
-    return Outcome(material.task.shape, tuple(curve), base, *counts, tuple(last[:SHOWN]))
+def _outcome(
+    dataset: TokenizedTask, curve: list[tuple[int, float]], last: list[Prediction]
+) -> Outcome:
+    base = scoring.baseline(dataset.task, dataset.training, dataset.held_out)
+    counts = len(dataset.examples), len(dataset.held_out)
+    return Outcome(dataset.task.shape, tuple(curve), base, *counts, tuple(last[:SHOWN]))
 
 
 def _unused(
-    task: str | Task, materials: Sequence[Material], settings: FineTuning
+    task: str | Task, datasets: Sequence[TokenizedTask], settings: FineTuning
 ) -> Iterator[Message]:
     """Notes on the examples that play no part. The stories' tasks are samples in any case."""
     if isinstance(task, Task):
-        (own,), given = materials, task.examples
+        (own,), given = datasets, task.examples
         if len(own.training) < len(given.train):
             yield Message("finetuning.notes.some", used=len(own.training), total=len(given.train))
         if len(own.held_out) < len(given.held_out):
             used, total = len(own.held_out), len(given.held_out)
             yield Message("finetuning.notes.some_held_out", used=used, total=total)
-    read, total = settings.steps * settings.batch, sum(len(each.examples) for each in materials)
+    read, total = settings.steps * settings.batch, sum(len(each.examples) for each in datasets)
     if read < total:
         needed = math.ceil(total / settings.batch)
         yield Message("finetuning.notes.unread", read=read, total=total, steps=needed)
 
 
 def _notes(
-    state: State, task: str | Task, model: Model, materials: Sequence[Material]
+    state: State, task: str | Task, model: Model, datasets: Sequence[TokenizedTask]
 ) -> Iterator[Message]:
-    items = [item for each in materials for item in (*each.training, *each.held_out)]
+    items = [item for each in datasets for item in (*each.training, *each.held_out)]
     ids = np.concatenate([item.packed.stream.ids[item.packed.ordinary] for item in items])
     unknown = np.count_nonzero(ids == model.layout.tokenizer.specials.unknown) / max(len(ids), 1)
     if not isinstance(task, Task) and state.corpus.name != _stories(state):

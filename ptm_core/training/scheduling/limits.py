@@ -12,8 +12,8 @@ from ptm_core.nn.size import parameters
 from ptm_core.recipes import Settings, architecture, bytes_needed
 from ptm_core.settings import Configurable, setting
 from ptm_core.training.finetuning import FineTuning
-from ptm_core.training.runfile import loads, unseal
-from ptm_core.training.state import State
+from ptm_core.training.runs.runfile import loads, unseal
+from ptm_core.training.runs.state import State
 
 MB = 2**20
 

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
-from ptm_core.training.api import SLICE_SECONDS
+from ptm_core.training.runs.api import SLICE_SECONDS
 from ptm_core.training.scheduling import room, turns
 from ptm_core.training.scheduling.limits import Limits
 from ptm_core.training.scheduling.records import Job, Task, Ticket, Visitor

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-_CHUNK = 256
+CHUNK = 256
 
 
 def token_loss(x: Tensor, table: Tensor, bias: Tensor, labels: Tensor) -> Tensor:
@@ -25,8 +25,8 @@ class _TokenLoss(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, table: Tensor, bias: Tensor, labels: Tensor) -> Tensor:
         total, d_x = x.new_zeros(()), []
         d_table, d_bias = torch.zeros_like(table), torch.zeros_like(bias)
-        for start in range(0, len(x), _CHUNK):
-            rows, wanted = x[start : start + _CHUNK], labels[start : start + _CHUNK, None]
+        for start in range(0, len(x), CHUNK):
+            rows, wanted = x[start : start + CHUNK], labels[start : start + CHUNK, None]
             p = functional.linear(rows, table, bias).softmax(dim=1)
             right = p.gather(1, wanted)
             total -= right.clamp(min=torch.finfo(p.dtype).tiny).log().sum()

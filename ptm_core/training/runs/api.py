@@ -1,4 +1,4 @@
-"""The calls that others make. Each loads torch only when it is called."""
+"""The public calls. Each loads torch only when it is called."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from ptm_core.errors import LabError
 from ptm_core.objectives import Example
 from ptm_core.recipes import Settings, architecture, configure
-from ptm_core.training.feed import Feed, find_left_out
 from ptm_core.training.history import Score
-from ptm_core.training.prepared import prepare
-from ptm_core.training.source import CorpusLike
-from ptm_core.training.state import DEFAULT_CORPUS, State, start
+from ptm_core.training.loader import Loader, find_left_out
+from ptm_core.training.runs.cache import tokenized
+from ptm_core.training.runs.source import CorpusLike
+from ptm_core.training.runs.state import DEFAULT_CORPUS, State, start
 
 if TYPE_CHECKING:
     from ptm_core.training.trained import Trained
@@ -30,7 +30,7 @@ def advance(state: State, until_step: int | None = None, deadline: float | None 
     The deadline is a duration so that two machines need not agree on the time. If this raises,
     `state` is still the last good one.
     """
-    from ptm_core.training import loop
+    from ptm_core.training.runs import loop
 
     return loop.advance(state, until_step, deadline)
 
@@ -46,30 +46,31 @@ def slices(state: State, until_step: int | None = None, run: Advance = advance) 
 
 def measured(state: State) -> State:
     """`state` with an evaluation at its own step, for a report on a run paused between two."""
-    from ptm_core.training import loop
+    from ptm_core.training.runs import loop
 
     return loop.measured(state)
 
 
 def restore(state: State) -> "Trained":
     """The model as it stands, on the CPU. Changing its weights leaves `state` as it was."""
-    from ptm_core.training.checkpoint import learner_of
+    from ptm_core.training.runs.checkpoint import load_model
     from ptm_core.training.trained import Trained
 
-    return Trained(state, learner_of(state.begun()))
+    return Trained(state, load_model(state.begun()))
 
 
 def training_examples(state: State, step: int) -> list[Example]:
     """The examples that `step` trains on. ELECTRA's samples are its generator's as of now."""
-    return _feed(state, state.settings, shown=True).training(step).examples
+    return _loader(state, state.settings, shown=True).training_batch(step).examples
 
 
 def held_out_examples(state: State, count: int = 256, **changes: Any) -> list[Example]:
-    """`count` of each lesson; with `changes` such as ``pair="sop"``, of another objective."""
-    batches = list(_feed(state, state.settings.configured(changes), shown=True).held_out(count))
-    taught = dict.fromkeys(drawn.lesson for drawn in batches)
-    by_lesson = ([e for d in batches if d.lesson is each for e in d.examples] for each in taught)
-    return [example for examples in by_lesson for example in examples[:count]]
+    """`count` of each task; with `changes` such as ``pair="sop"``, of another objective."""
+    loader = _loader(state, state.settings.configured(changes), shown=True)
+    batches = list(loader.held_out_batches(count))
+    tasks = dict.fromkeys(drawn.task for drawn in batches)
+    by_task = ([e for d in batches if d.task is each for e in d.examples] for each in tasks)
+    return [example for examples in by_task for example in examples[:count]]
 
 
 def evaluate(
@@ -79,22 +80,22 @@ def evaluate(
 
     ``evaluate(run, pair="sop", read_as={"sop": "nsp"})`` asks an NSP head about order.
     """
-    from ptm_core.training.evaluation import tally
+    from ptm_core.training.evaluation import score_batches
 
     settings, model = state.settings.configured(changes), restore(state)
     own, needed = model.network.config, architecture(settings, model.tokenizer.size)
     if 0 < own.segments < needed.segments:
         raise LabError("training.cannot.evaluate", objective=settings.objective)
-    found = tally(model.learner, _feed(state, settings).held_out(count), state.step, read_as)
+    found = score_batches(model.module, _loader(state, settings).held_out_batches(count), read_as)
     return {name: each.score for name, each in found.items()}
 
 
-def _feed(state: State, settings: Settings, shown: bool = False) -> Feed:
-    prepared = prepare(state.corpus, state.begun().tokenizer)
+def _loader(state: State, settings: Settings, shown: bool = False) -> Loader:
+    data = tokenized(state.corpus, state.begun().tokenizer)
     same = settings == state.settings
-    left_out = state.left_out if same else find_left_out(settings, prepared)
+    left_out = state.left_out if same else find_left_out(settings, data)
     if shown and settings.kind == state.settings.kind == "replaced":
-        from ptm_core.training.sampler import GeneratorSampler
+        from ptm_core.training.runs.sampler import GeneratorSampler
 
-        return Feed(settings, prepared, left_out, GeneratorSampler(restore(state)))
-    return Feed(settings, prepared, left_out)
+        return Loader(settings, data, left_out, GeneratorSampler(restore(state)))
+    return Loader(settings, data, left_out)

@@ -1,4 +1,4 @@
-"""The examples of each step. They are a function of the seed and the step, and of nothing else."""
+"""The examples of each step. They depend on the seed and the step's number, and on nothing else."""
 
 import math
 from collections.abc import Collection, Iterator
@@ -13,94 +13,111 @@ from ptm_core.errors import LabError
 from ptm_core.messages import Message
 from ptm_core.objectives import Action, Draw, Example, Sampler
 from ptm_core.objectives.corrupters import overwrite
-from ptm_core.recipes import Lesson, Settings, architecture, lesson_at, lessons
+from ptm_core.recipes import (
+    PretrainingTask,
+    Settings,
+    architecture,
+    pretraining_tasks,
+    task_for_step,
+)
 from ptm_core.text.document import Passage
 from ptm_core.text.tokenizer import Bools, Ints
-from ptm_core.training.prepared import Prepared
+from ptm_core.training.dataset import TokenizedCorpus
 
 ORDER, DYNAMIC, STATIC, POOL, PROBE = range(5)
 """Keep the random streams of one seed apart."""
-POOLED = 16
+POOLED = 16  # batches that are drawn together and sorted by length
 RETRIES = 5000
-PROBES = 200
+PROBES = 200  # passages that are tried, to see whether a corpus suits a task
 HELD_OUT_BATCH = 32
 
 
 @dataclass(frozen=True)
-class Drawn:
+class ExampleBatch:
     """The examples of one batch."""
 
-    lesson: Lesson
+    task: PretrainingTask
     examples: list[Example]
-    fresh: Bools | None = None
+    new_documents: Bools | None = None
     """With segment memory: the rows that do not go on from the same row of the last batch."""
 
-
-@lru_cache(maxsize=32)
-def _order(seed: int, epoch: int, count: int) -> Ints:
-    return default_rng([seed, ORDER, epoch]).permutation(count)
-
-
-def known_targets(example: Example) -> Example:
-    """`example`, asking for no [UNK]: guessing it would be easy, and would say nothing."""
-    unknown, stream, kept = example.document.tokenizer.specials.unknown, example.encoder, []
-    if not any(unknown in t.labels for t in example.targets if not t.classes):
-        return example
-    for t in example.targets:
-        known = (t.labels != unknown) | bool(t.classes)
-        if t.head == "mlm":  # nor is it hidden
-            stream = overwrite(stream, t.positions[~known], t.labels[~known], Action.KEPT)
-        arrays = {k: v[known] for k in _ARRAYS if (v := getattr(t, k)) is not None}
-        kept.append(replace(t, **arrays))
-    return replace(example, encoder=stream, targets=tuple(kept))
+    def loss_name(self, head: str) -> str:
+        """ERNIE 1.0's stages share the mlm head, but each has a curve of its own."""
+        return self.task.mlm_name if head == "mlm" else head
 
 
-_ARRAYS = ("positions", "labels", "origins", "boundaries")
-
-
-class Reader:
-    """Draws one lesson's examples from one side of the corpus."""
+class Loader:
+    """A run's training batches and its held-out ones."""
 
     def __init__(
         self,
         settings: Settings,
-        prepared: Prepared,
-        lesson: Lesson,
+        data: TokenizedCorpus,
+        left_out: Collection[str] = (),
+        sampler: Sampler | None = None,
+    ) -> None:
+        self.settings, self.data, self.sampler = settings, data, sampler
+        self.tasks = pretraining_tasks(settings, left_out)
+        self._loaders = {
+            task: TaskLoader(settings, data, task, sampler=sampler) for task in self.tasks
+        }
+
+    def training_batch(self, step: int) -> ExampleBatch:
+        tasks = self.tasks
+        task = task_for_step(self.settings, tasks, step) if tasks[1:] else tasks[0]
+        return self._loaders[task].batch(step, self.settings.batch)
+
+    def held_out_batches(self, count: int) -> Iterator[ExampleBatch]:
+        """At least `count` examples of every task."""
+        for task in self.tasks:
+            loader = TaskLoader(self.settings, self.data, task, True, self.sampler)
+            for step in range(math.ceil(count / HELD_OUT_BATCH)):
+                yield loader.batch(step, HELD_OUT_BATCH)
+
+
+class TaskLoader:
+    """Draws one task's examples from one side of the corpus."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        data: TokenizedCorpus,
+        task: PretrainingTask,
         held_out: bool = False,
         sampler: Sampler | None = None,
     ) -> None:
-        self.settings, self.lesson, self.sampler = settings, lesson, sampler
-        self.scheme = lesson.scheme if sampler else lesson.scheme.before_sampling()
+        self.settings, self.task, self.sampler = settings, task, sampler
+        self.scheme = task.scheme if sampler else task.scheme.before_sampling()
         # Every run is judged on the same held-out examples, whatever its seed and its copies.
         self.seed, self.copies = (0, 0) if held_out else (settings.seed, settings.copies)
-        self.longest = architecture(settings, prepared.tokenizer.size).length
-        shelf = prepared.shelf(self.scheme.needs, held_out)
-        count = math.ceil(len(shelf.documents) * (1 if held_out else settings.corpus_share))
-        self.documents, self.related = shelf.documents[:count], shelf.related
-        room = settings.length - (3 if settings.format == "two-segments" else 2)
+        self.longest = architecture(settings, data.tokenizer.size).length
+        split = data.split(self.scheme.needs, held_out)
+        count = math.ceil(len(split.documents) * (1 if held_out else settings.corpus_share))
+        self.documents, self.related = split.documents[:count], split.related
+        size = settings.length - (3 if settings.format == "two-segments" else 2)
         sentences = 0 if settings.network.memory else 3 if self.scheme.picks_sentences else 1
         if self.scheme.needs in ("dialogue", "search"):
-            room = 2**30  # read whole: the scheme trims the lines that it takes
+            size = 2**30  # read whole: the scheme trims the lines that it takes
         full = settings.format == "full-sentences"
         self.sorts = sentences == 1 and not (held_out or full)
-        passages = shelf.passages(room, sentences, full)
+        passages = split.passages(size, sentences, full)
         self.passages = passages[: passages[:, 0].searchsorted(count)]
 
-    def batch(self, step: int, size: int) -> Drawn:
-        rng, fresh = default_rng([self.seed, DYNAMIC, step]), None
+    def batch(self, step: int, size: int) -> ExampleBatch:
+        rng, new_documents = default_rng([self.seed, DYNAMIC, step]), None
         if self.settings.network.memory:
-            epochs, items = self._in_order(step, size)
-            fresh = (self.passages[items, 1] == 0) | (step == 0)
+            epochs, items = self._consecutive(step, size)
+            new_documents = (self.passages[items, 1] == 0) | (step == 0)
         else:
-            epochs, items = self._alike_in_length(step, size)
+            epochs, items = self._bucketed(step, size)
         examples = []
         for epoch, item in zip(epochs.tolist(), items.tolist(), strict=True):
             if self.copies:  # static masking: the seed knows the copy, but not the step
                 rng = default_rng([self.seed, STATIC, epoch % self.copies, item])
             examples.append(self._example(item, rng))
-        return Drawn(self.lesson, examples, fresh)
+        return ExampleBatch(self.task, examples, new_documents)
 
-    def _in_order(self, step: int, size: int) -> tuple[Ints, Ints]:
+    def _consecutive(self, step: int, size: int) -> tuple[Ints, Ints]:
         """Transformer-XL: each row reads on through the corpus from a place of its own."""
         count = len(self.passages)
         first = int(_order(self.seed, 0, count)[0])
@@ -115,7 +132,7 @@ class Reader:
             items[epochs == epoch] = _order(self.seed, epoch, count)[items[epochs == epoch]]
         return epochs, items
 
-    def _alike_in_length(self, step: int, size: int) -> tuple[Ints, Ints]:
+    def _bucketed(self, step: int, size: int) -> tuple[Ints, Ints]:
         """A few batches are drawn together and parted by length, to save on padding."""
         pooled = min(POOLED, len(self.passages) // (4 * size)) if self.sorts else 1
         if pooled < 2:
@@ -147,12 +164,12 @@ class Reader:
             raise LabError("training.lacks.room", length=self.settings.length)
         return known_targets(example)
 
-    def lacks(self, varied: bool) -> Message | None:
-        """Why this side cannot feed the lesson, if it cannot. `varied`: labels must differ."""
+    def why_unusable(self, varied: bool) -> Message | None:
+        """Why this text does not suit the task, or None. `varied`: its labels must differ."""
         if not len(self.passages):
             return Message("training.lacks.material")
         # A pair task must suit most passages, or the token task beside it would lose the rest.
-        wanted = PROBES // 2 if self.lesson.optional in ("nsp", "sop") else PROBES // 50
+        wanted = PROBES // 2 if self.task.optional in ("nsp", "sop") else PROBES // 50
         labels: dict[str, set[int]] = {head: set() for head in self.scheme.classes if varied}
         rng, reason = default_rng([PROBE]), Message("training.lacks.targets")
         for item in rng.integers(len(self.passages), size=PROBES).tolist():
@@ -169,46 +186,37 @@ class Reader:
         return reason if wanted > 0 else Message("training.lacks.variety")
 
 
-def find_left_out(settings: Settings, prepared: Prepared) -> tuple[str, ...]:
+def find_left_out(settings: Settings, data: TokenizedCorpus) -> tuple[str, ...]:
     """The optional tasks that the corpus has no material for. A task that must be there raises."""
     left_out: list[str] = []
-    checked: set[Lesson] = set()
-    while waiting := [each for each in lessons(settings, left_out) if each not in checked]:
-        lesson = waiting[0]
-        checked.add(lesson)
-        alone = lesson.scheme.kind != "unilm"  # whose other modes need no pair
-        reason = Reader(settings, prepared, lesson).lacks(varied=alone)
-        reason = reason or Reader(settings, prepared, lesson, held_out=True).lacks(varied=False)
-        if reason and lesson.optional:
-            left_out.append(lesson.optional)
-        if reason and not (lesson.optional and lessons(settings, left_out)):
+    checked: set[PretrainingTask] = set()
+    while waiting := [t for t in pretraining_tasks(settings, left_out) if t not in checked]:
+        checked.add(task := waiting[0])
+        varied = task.scheme.kind != "unilm"  # whose other modes need no pair
+        reason = TaskLoader(settings, data, task).why_unusable(varied)
+        reason = reason or TaskLoader(settings, data, task, held_out=True).why_unusable(False)
+        if reason and task.optional:
+            left_out.append(task.optional)
+        if reason and not (task.optional and pretraining_tasks(settings, left_out)):
             raise LabError("training.lacks.essential", objective=settings.objective, reason=reason)
     return tuple(left_out)
 
 
-class Feed:
-    """A run's training batches and its held-out ones."""
+@lru_cache(maxsize=32)
+def _order(seed: int, epoch: int, count: int) -> Ints:
+    return default_rng([seed, ORDER, epoch]).permutation(count)
 
-    def __init__(
-        self,
-        settings: Settings,
-        prepared: Prepared,
-        left_out: Collection[str],
-        sampler: Sampler | None = None,
-    ) -> None:
-        self.settings, self.prepared, self.sampler = settings, prepared, sampler
-        self.lessons = lessons(settings, left_out)
-        self._readers = {
-            lesson: Reader(settings, prepared, lesson, sampler=sampler) for lesson in self.lessons
-        }
 
-    def training(self, step: int) -> Drawn:
-        lesson = lesson_at(self.settings, self.lessons, step)
-        return self._readers[lesson].batch(step, self.settings.batch)
-
-    def held_out(self, count: int) -> Iterator[Drawn]:
-        """At least `count` examples of every lesson."""
-        for lesson in self.lessons:
-            reader = Reader(self.settings, self.prepared, lesson, True, self.sampler)
-            for step in range(math.ceil(count / HELD_OUT_BATCH)):
-                yield reader.batch(step, HELD_OUT_BATCH)
+def known_targets(example: Example) -> Example:
+    """`example` without its [UNK] targets: guessing those would be easy, and would say nothing."""
+    unknown, stream, kept = example.document.tokenizer.specials.unknown, example.encoder, []
+    if not any(unknown in t.labels for t in example.targets if not t.classes):
+        return example
+    for t in example.targets:
+        known = (t.labels != unknown) | bool(t.classes)
+        if t.head == "mlm":  # nor is it hidden
+            stream = overwrite(stream, t.positions[~known], t.labels[~known], Action.KEPT)
+        names = ("positions", "labels", "origins", "boundaries")
+        arrays = {k: v[known] for k in names if (v := getattr(t, k)) is not None}
+        kept.append(replace(t, **arrays))
+    return replace(example, encoder=stream, targets=tuple(kept))

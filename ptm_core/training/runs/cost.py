@@ -7,26 +7,26 @@ from ptm_core.nn.size import flops
 from ptm_core.objectives import Example
 from ptm_core.recipes import Settings, architecture
 from ptm_core.recipes.curriculum import teacher_of
-from ptm_core.training.feed import Feed, find_left_out
-from ptm_core.training.prepared import learn_vocabulary, prepare
-from ptm_core.training.source import CorpusLike, source_of
+from ptm_core.training.loader import Loader, find_left_out
+from ptm_core.training.runs.cache import tokenized, vocabulary
+from ptm_core.training.runs.source import CorpusLike, source_of
 
 TRAINING = 3
 """A backward pass costs about twice a forward one."""
 
 
-def tokens_in(examples: Sequence[Example]) -> int:
+def count_tokens(examples: Sequence[Example]) -> int:
     """Read by the encoder and the decoder, without padding."""
     return sum(len(example.encoder) + len(example.decoder or ()) for example in examples)
 
 
-class Meter:
+class FlopCounter:
     """Counts the matrix products of the papers' computation, whatever shortcuts ours takes."""
 
     def __init__(self, settings: Settings, vocab: int) -> None:
         self.settings = settings
         self.network = architecture(settings, vocab)
-        self.helper: Architecture | None = None
+        self.helper: Architecture | None = None  # a generator or a teacher
         if settings.kind == "replaced":
             self.helper = self.network.generator(settings.generator_shrink)
         elif settings.teacher_share:
@@ -35,7 +35,7 @@ class Meter:
     def step(self, examples: Sequence[Example], step: int) -> float:
         size = len(examples)
         length = round(sum(len(example.encoder) for example in examples) / size)
-        target = round(tokens_in(examples) / size) - length
+        target = round(count_tokens(examples) / size) - length
         scored = sum(len(t) for example in examples for t in example.targets if not t.classes)
 
         def forward(network: Architecture, predictions: int) -> float:
@@ -56,8 +56,8 @@ class Meter:
 def step_flops(settings: Settings, corpus: CorpusLike = "stories-en", samples: int = 29) -> float:
     """The mean cost of a step, from a few of them: divide a budget by it to race fairly."""
     source = source_of(corpus).pinned()
-    prepared = prepare(source, learn_vocabulary(source, settings))
-    feed = Feed(settings, prepared, find_left_out(settings, prepared))
-    meter = Meter(settings, prepared.tokenizer.size)
+    data = tokenized(source, vocabulary(source, settings))
+    loader = Loader(settings, data, find_left_out(settings, data))
+    counter = FlopCounter(settings, data.tokenizer.size)
     steps = [(2 * k + 1) * settings.steps // (2 * samples) for k in range(samples)]
-    return sum(meter.step(feed.training(step).examples, step) for step in steps) / samples
+    return sum(counter.step(loader.training_batch(step).examples, step) for step in steps) / samples

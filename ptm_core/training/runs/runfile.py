@@ -26,8 +26,8 @@ from ptm_core.recipes import Settings
 from ptm_core.saving import save_file
 from ptm_core.settings import Value
 from ptm_core.training.history import loss_title
-from ptm_core.training.source import Source
-from ptm_core.training.state import Progress, State
+from ptm_core.training.runs.source import Source
+from ptm_core.training.runs.state import Progress, State
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**30
@@ -117,7 +117,7 @@ def loads(data: bytes) -> State:
     """Read a run file, and check that its parts agree with each other."""
     from pydantic import TypeAdapter, ValidationError
 
-    from ptm_core.training.checkpoint import check
+    from ptm_core.training.runs.checkpoint import check
 
     text, arrays = unseal(data)
     try:

@@ -18,11 +18,11 @@ from ptm_core.corpora import Corpus, Labelled, Split, Task
 from ptm_core.nn.network import Network
 from ptm_core.text import find_sentences
 from ptm_core.training.batches import collate
-from ptm_core.training.checkpoint import learner_of
 from ptm_core.training.finetuning.layout import Layout, with_targets
-from ptm_core.training.hardware import hardware
-from ptm_core.training.prepared import prepare
-from ptm_core.training.state import State
+from ptm_core.training.runs.cache import tokenized
+from ptm_core.training.runs.checkpoint import load_model
+from ptm_core.training.runs.hardware import hardware
+from ptm_core.training.runs.state import State
 
 SENTENCES = 200
 """Read to fit the classifier, and as many others to test it."""
@@ -58,12 +58,12 @@ class Features:
 
 def probe(state: State) -> Probed | None:
     """None if the corpus has too little held-out text."""
-    prepared = prepare(state.corpus, state.begun().tokenizer)
-    layout = Layout(state.settings, prepared.tokenizer, state.corpus.language)
-    if (task := _task(prepared.corpus)) is None:
+    data = tokenized(state.corpus, state.begun().tokenizer)
+    layout = Layout(state.settings, data.tokenizer, state.corpus.language)
+    if (task := _task(data.corpus)) is None:
         return None
     with hardware(state.settings), torch.no_grad():
-        network = learner_of(state).network
+        network = load_model(state).network
         sides = (task.examples.train, task.examples.held_out)
         fitting, asked = (_read(network, layout, task, side[:SENTENCES]) for side in sides)
     return _new_words(fitting, asked) if task.shape == "tagging" else _places(fitting, asked)

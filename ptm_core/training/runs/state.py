@@ -11,7 +11,7 @@ from ptm_core.recipes import Settings
 from ptm_core.settings import Setting
 from ptm_core.text.characters import well_formed
 from ptm_core.training.history import History
-from ptm_core.training.source import CorpusLike, Source, source_of
+from ptm_core.training.runs.source import CorpusLike, Source, source_of
 
 DEFAULT_CORPUS = "stories-en"
 MAX_WATCHED = 500
@@ -162,7 +162,7 @@ def start(settings: Settings, corpus: CorpusLike = DEFAULT_CORPUS, watch: str = 
 
 
 def extend(state: State, more_steps: int) -> State:
-    """Add a leg to a run: the learning rate rises and falls again over `more_steps`."""
+    """Add a phase to a run: the learning rate rises and falls again over `more_steps`."""
     settings = state.settings
     more = Setting(1, 1, Settings.settings()["steps"].high).read("steps", more_steps)
     legs = ",".join(filter(None, (settings.legs, str(settings.steps))))
