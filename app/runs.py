@@ -11,8 +11,8 @@ from ptm_core.pretrained.tiny import RunJudge, judges_of
 from ptm_core.recipes import Settings, choice_title, setting_title
 from ptm_core.settings import Value
 from ptm_core.training import Source, State
-from ptm_core.training.prepared import tokenizer_of
 from ptm_core.training.race import entrant_title
+from ptm_core.training.runs.cache import tokenizer_of
 from ptm_core.training.scheduling import Job
 
 Run = Job[State]

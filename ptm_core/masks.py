@@ -9,7 +9,7 @@ Five of the masks are one rule with different ranks, ``rank[key] <= rank[query]`
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -24,6 +24,9 @@ MAX_LENGTH = 2048
 @dataclass(frozen=True)
 class Mask(Configurable, ABC):
     """A rule over positions. Keys below zero are memory: states kept from an earlier segment."""
+
+    sparse: ClassVar[bool] = False
+    """Whether a causal network can apply it in its layers, with ``pattern=NAME``."""
 
     @abstractmethod
     def allows(self, query: Ints, key: Ints) -> Bools:
@@ -167,6 +170,7 @@ def _read_order(order: Any, length: int) -> tuple[int, ...]:
 class SparseStrided(Mask):
     """Sparse Transformer (section 4.3): the last `stride` tokens, and every `stride`-th before."""
 
+    sparse = True
     stride: int = setting(4, 1, MAX_LENGTH)
 
     def allows(self, query: Ints, key: Ints) -> Bools:
@@ -179,6 +183,7 @@ class SparseStrided(Mask):
 class SparseFixed(Mask):
     """Sparse Transformer (section 4.3): its own block, and the last columns of earlier ones."""
 
+    sparse = True
     stride: int = setting(4, 1, MAX_LENGTH)
     summary: int = setting(1, 1, MAX_LENGTH)
 
@@ -213,6 +218,7 @@ class SparseSymmetric(Mask):
 class Local(Mask):
     """A sliding window: abs(i - j) <= window."""
 
+    sparse = True
     window: int = setting(2, 0, MAX_LENGTH)
 
     def allows(self, query: Ints, key: Ints) -> Bools:

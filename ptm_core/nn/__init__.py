@@ -1,7 +1,7 @@
-"""One network with a few switches, which every recipe configures. Start reading at network.py.
+"""The Transformer that every recipe configures. Read embeddings, attention, transformer, network.
 
 Shapes: B sequences, n tokens, H width, A heads, d = H / A, E embedding width, V vocabulary,
-L layers; q queries and k keys. Importing this package, config or size does not import torch.
+L layers; q queries, k keys and K targets. This package, config and size import no torch.
 """
 
 from ptm_core.nn.config import FAMILIES, Architecture

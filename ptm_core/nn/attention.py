@@ -1,64 +1,116 @@
-"""Multi-head attention (Vaswani et al., section 3.2)."""
+"""Multi-head attention (Vaswani et al., section 3.2): softmax(q k^T / sqrt(d) + mask) v."""
 
-import operator
-from functools import reduce
+from dataclasses import dataclass, replace
 
+import numpy as np
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ptm_core.masks import Mask
 from ptm_core.nn.config import Architecture
-from ptm_core.nn.parts import Linear, Pass
-from ptm_core.nn.positions import SCORERS, Content, split_heads
+from ptm_core.nn.layers import Dropout, Linear
+from ptm_core.nn.positions import POSITIONS, Shapes
 from ptm_core.nn.values import AttentionTrace
-from ptm_core.nn.view import View
+
+
+@dataclass(frozen=True)
+class AttentionGrid:
+    """The table of queries by keys: which cells are allowed, and how far apart they stand."""
+
+    queries: Tensor  # (B or 1, q): the place of each query among the keys
+    keys: int
+    allowed: Tensor | None = None  # (B or 1, q or 1, k); None allows everything
+    record: list[AttentionTrace] | None = None  # if it is a list, each layer adds its attention
+    # BERT needs none of the rest. They are for relative positions and sparse patterns.
+    segments: Tensor | None = None  # (B, k)
+    memory: int = 0  # so many of the first keys are from Transformer-XL's earlier segments
+    table: Tensor | None = None  # the position scheme's, shared by the layers of a stack
+    in_decoder: bool = False
+
+    @property
+    def distance(self) -> Tensor:
+        """(B or 1, q, k): i - j, positive when the key comes first."""
+        return self.queries[:, :, None] - torch.arange(self.keys, device=self.queries.device)
+
+    def limited_to(self, allowed: Tensor) -> "AttentionGrid":
+        return replace(self, allowed=allowed if self.allowed is None else self.allowed & allowed)
+
+    def with_pattern(self, mask: Mask) -> "AttentionGrid":
+        places = np.arange(self.keys) - self.memory
+        pattern = torch.as_tensor(mask.allows(places[:, None], places), device=self.queries.device)
+        return self.limited_to(pattern[self.queries])
 
 
 class Attention(nn.Module):
-    """Queries come from `x`; keys and values come from `context`.
+    """Each query takes a weighted mean of the values, by how well it matches their keys.
 
-    Self-attention, cross-attention, segment memory, XLNet's query stream and DeBERTa's mask
-    decoder differ only in what is passed as these two.
+    Queries come from `x`; keys and values come from `context`. In self-attention the two are the
+    same. Cross-attention, segment memory and XLNet's query stream only pass something else.
     """
 
     def __init__(self, config: Architecture, gain: float, cross: bool = False) -> None:
         super().__init__()
-        width, bias = config.width, config.bias == "all"
-        self.heads = config.heads
-        self.scorer = (Content if cross else SCORERS[config.positions])(config)
-        self.fusable = type(self.scorer) is Content and not config.residual_scores
-        # T5 does not divide its scores by sqrt(d); its queries start that much smaller instead.
-        small = config.head_width**-0.5 if config.positions == "buckets" else 1.0
-        self.query = Linear(width, width, bias, small)
-        self.key = Linear(width, width, bias and config.positions != "disentangled")
+        width, bias, scheme = (
+            config.width,
+            config.bias == "all",
+            POSITIONS[config.positions](config),
+        )
+        self.heads, self.residual_scores = config.heads, config.residual_scores and not cross
+        self.relative = None if cross or config.positions == "learned" else scheme
+        self.scorer = _parameters(self.relative.weights() if self.relative else {})
+        # q.k is a sum of d products, so it grows like sqrt(d), and would saturate the softmax.
+        # T5 does not divide by that; its queries start that much smaller instead.
+        self.scale = config.head_width**-0.5 if scheme.scaled else 1.0
+        self.query = Linear(width, width, bias, 1.0 if scheme.scaled else config.head_width**-0.5)
+        self.key = Linear(width, width, bias and scheme.key_bias)
         self.value = Linear(width, width, bias)
         self.output = Linear(width, width, bias, gain)
 
-    def forward(
-        self, x: Tensor, context: Tensor, view: View, run: Pass, previous: Tensor | None = None
-    ) -> tuple[Tensor, AttentionTrace | None]:
-        """(B, q, H) and (B, k, H) -> (B, q, H). `previous` is the scores of the layer below."""
-        q = split_heads(self.query(x), self.heads)  # (B, A, q, d)
-        k = split_heads(self.key(context), self.heads)  # (B, A, k, d)
-        v = split_heads(self.value(context), self.heads)
-        if self.fusable and view.empty is None and not (run.trace or run.dropout):
-            trace = None  # the same arithmetic as `weigh`, in one call that keeps no record
-            mixed = functional.scaled_dot_product_attention(
-                q, k, v, view.penalty, scale=self.scorer.scale
-            )
-        else:
-            trace = self.weigh(q, k, view, previous)
-            mixed = run.drop(trace.weights) @ v
-        return self.output(mixed.transpose(1, 2).flatten(2)), trace
+    def forward(self, x: Tensor, context: Tensor, grid: AttentionGrid, dropout: Dropout) -> Tensor:
+        """(B, q, H) and (B, k, H) -> (B, q, H)."""
+        q, k, v = (
+            projected.unflatten(-1, (self.heads, -1)).transpose(1, 2)  # (B, A, q or k, d)
+            for projected in (self.query(x), self.key(context), self.value(context))
+        )
+        if self.relative or dropout.rate or grid.record is not None:
+            mixed = dropout(self.weights(q, k, grid)) @ v
+        else:  # the same arithmetic in one call; a query that may see nothing gets zeros
+            mask = None if grid.allowed is None else grid.allowed[:, None]
+            mixed = functional.scaled_dot_product_attention(q, k, v, mask, scale=self.scale)
+        result: Tensor = self.output(mixed.transpose(1, 2).flatten(2))
+        return result
 
-    def weigh(self, q: Tensor, k: Tensor, view: View, previous: Tensor | None) -> AttentionTrace:
-        """Score, mask, softmax."""
-        terms: dict[str, Tensor] = self.scorer(q, k, view)
-        if previous is not None:  # RealFormer (section 3.2): a residual path for the scores
-            terms["previous"] = previous
-        scores = reduce(operator.add, terms.values())
-        weights = (scores if view.penalty is None else scores + view.penalty).softmax(dim=-1)
-        if view.empty is not None:  # equal weights would show XLNet's query its own answer
-            weights = weights * ~view.empty
-        allowed = scores.new_ones(1).bool() if view.allowed is None else view.allowed[:, None]
-        terms = {name: term.expand_as(scores) for name, term in terms.items()}
-        return AttentionTrace(terms, scores, weights, allowed.expand_as(scores))
+    def weights(self, q: Tensor, k: Tensor, grid: AttentionGrid) -> Tensor:
+        """Score, mask, softmax: (B, A, q, k)."""
+        if self.relative:
+            terms = self.relative.terms(q, k, grid, dict(self.scorer.named_parameters()))
+        else:
+            terms = {"content": (q * self.scale) @ k.mT}
+        if self.residual_scores and grid.record:  # RealFormer (section 3.2)
+            terms["previous"] = grid.record[-1].scores
+        first, *others = terms.values()
+        scores = sum(others, first)
+        if grid.allowed is None:
+            allowed, weights = scores.new_ones(1, dtype=torch.bool), scores.softmax(dim=-1)
+        else:
+            # Softmax turns -inf into exactly 0. A row that is all -inf would give NaN, and equal
+            # weights would show XLNet's first query its own answer, so such a row gets zeros.
+            allowed = grid.allowed[:, None]
+            empty = ~allowed.any(dim=-1, keepdim=True)
+            weights = (scores + torch.where(allowed | empty, 0.0, -torch.inf)).softmax(-1) * ~empty
+        if grid.record is not None:
+            terms = {name: term.expand_as(scores) for name, term in terms.items()}
+            grid.record.append(AttentionTrace(terms, scores, weights, allowed.expand_as(scores)))
+        return weights
+
+
+def _parameters(shapes: Shapes) -> nn.Module:
+    """A module that holds a position scheme's weights, under names such as `w_r.weight`."""
+    module = nn.Module()
+    for name, shape in shapes.items():
+        child, _, leaf = name.rpartition(".")
+        if child and not hasattr(module, child):
+            module.add_module(child, nn.Module())
+        module.get_submodule(child).register_parameter(leaf, nn.Parameter(torch.zeros(shape)))
+    return module

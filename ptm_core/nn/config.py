@@ -3,12 +3,18 @@
 from dataclasses import dataclass, replace
 
 from ptm_core.errors import LabError
-from ptm_core.masks import Local, Mask, SparseFixed, SparseStrided
+from ptm_core.masks import MASKS, Mask
 from ptm_core.messages import Message
-from ptm_core.settings import Configurable, setting
+from ptm_core.nn.positions import BUCKETS, POSITIONS
+from ptm_core.settings import Configurable, Setting, setting
 
-BUCKETS = 32
-"""How many distances T5 tells apart."""
+PATTERNS = {
+    "strided": "sparse-strided",
+    "fixed": "sparse-fixed",
+    "banded": "local",
+    "local": "local",
+}
+"""Short names for masks. Any other mask that is `sparse` is a pattern under its own name."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class Architecture(Configurable):
     bias: str = setting("all", choices=("all", "ffn", "none"))
     activation: str = setting("gelu", choices=("gelu", "gelu-tanh", "relu"))
 
-    positions: str = setting("learned", choices=("learned", "buckets", "relative", "disentangled"))
+    positions: str = setting("learned")  # a key of `POSITIONS`
     distance: int = setting(32, 1, 4096)  # beyond it, buckets and DeBERTa see only "far"
     segments: int = setting(2, 0, 16)
     relative_segments: bool = setting(False)
@@ -47,7 +53,7 @@ class Architecture(Configurable):
     memory: int = setting(0, 0, 4096)
     two_streams: bool = setting(False)
     mask_decoder: bool = setting(False)
-    pattern: str = setting("dense", choices=("dense", "strided", "fixed", "banded", "local"))
+    pattern: str = setting("dense")  # or a sparse mask, on top of the objective's
     stride: int = setting(8, 1, 2048)
     summary: int = setting(1, 1, 2048)
 
@@ -60,6 +66,20 @@ class Architecture(Configurable):
             self._check_lstm()
         else:
             self._check_transformer()
+
+    @classmethod
+    def settings(cls) -> dict[str, Setting]:
+        """Position schemes and masks are listed when asked for, so a new one is offered at once."""
+        masks = (name for name, m in MASKS.items() if m.sparse and name not in PATTERNS.values())
+        return super().settings() | {
+            "positions": Setting("learned", choices=tuple(POSITIONS)),
+            "pattern": Setting("dense", choices=("dense", *PATTERNS, *masks)),
+        }
+
+    @property
+    def residual_gain(self) -> float:
+        """GPT-2 (section 2.3): with no norm on the residual path, each addition starts smaller."""
+        return float((2 * self.layers) ** -0.5) if self.norm_placement == "pre" else 1.0
 
     @property
     def ffn_width(self) -> int:
@@ -75,13 +95,11 @@ class Architecture(Configurable):
 
     def layer_mask(self, depth: int) -> Mask | None:
         """What the layer at `depth` (from 0) may see, on top of the objective's own mask."""
-        if self.pattern == "strided":
-            return SparseStrided(self.stride)
-        if self.pattern == "fixed":
-            return SparseFixed(self.stride, self.summary)
-        if self.pattern == "local" or (self.pattern == "banded" and depth % 2):
-            return Local(self.stride)  # GPT-3 (section 2.1) has a band in every other layer
-        return None
+        if self.pattern == "dense" or (self.pattern == "banded" and depth % 2 == 0):
+            return None  # GPT-3 (section 2.1) has a band in every other layer
+        mask = MASKS[PATTERNS.get(self.pattern, self.pattern)]
+        sizes = {"stride": self.stride, "window": self.stride, "summary": self.summary}
+        return mask.configured({key: sizes[key] for key in sizes.keys() & mask.settings()})
 
     def generator(self, shrink: int) -> "Architecture":
         """ELECTRA's generator: `shrink` times narrower, over the same embeddings."""

@@ -1,4 +1,4 @@
-"""Heads: small networks that turn states into predictions."""
+"""Small networks that turn states into predictions. The token head is in `network`."""
 
 from collections.abc import Sequence
 
@@ -7,42 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ptm_core.nn.config import Architecture
-from ptm_core.nn.parts import ACTIVATIONS, Linear, Table, initialise, make_norm
-from ptm_core.nn.values import not_padding
-
-
-class Transform(nn.Module):
-    """LN(GELU(dense(x)))."""
-
-    def __init__(self, config: Architecture, inputs: int, outputs: int) -> None:
-        super().__init__()
-        self.dense = Linear(inputs, outputs)
-        self.activation = ACTIVATIONS[config.activation]
-        self.norm = make_norm(config, outputs)
-
-    def forward(self, x: Tensor) -> Tensor:
-        result: Tensor = self.norm(self.activation(self.dense(x)))
-        return result
-
-
-class Tokens(nn.Module):
-    """Which token? Scores a state against every row of the input's own (V, E) table.
-
-    BERT transforms the state first; GPT does not.
-    """
-
-    def __init__(self, config: Architecture) -> None:
-        super().__init__()
-        narrow = config.embedding_width
-        width = narrow if config.body == "lstm" else config.width
-        dense = config.token_head == "dense"
-        self.transform = Transform(config, width, narrow) if dense else nn.Identity()
-        self.bias = nn.Parameter(torch.zeros(config.vocab))
-
-    def forward(self, states: Tensor) -> Tensor:
-        """(..., H) -> (..., E), ready to be multiplied by the table."""
-        result: Tensor = self.transform(states)
-        return result
+from ptm_core.nn.layers import ACTIVATIONS, Embedding, Linear, Transform, initialise, not_padding
 
 
 class Classifier(Linear):
@@ -75,7 +40,9 @@ class SpanBoundary(nn.Module):
     def __init__(self, config: Architecture, seed: int = 0) -> None:
         super().__init__()
         width = config.width
-        self.offsets = Table(config.length, width, width**0.5)  # as large as the states beside it
+        self.offsets = Embedding(
+            config.length, width, width**0.5
+        )  # as large as the states beside it
         self.first = Transform(config, 3 * width, width)
         self.second = Transform(config, width, config.embedding_width)
         self.bias = nn.Parameter(torch.zeros(config.vocab))

@@ -8,36 +8,46 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ptm_core.errors import LabError
+from ptm_core.nn import deberta, speedups, xlnet
+from ptm_core.nn.attention import AttentionGrid
 from ptm_core.nn.config import Architecture
 from ptm_core.nn.embeddings import Embeddings
-from ptm_core.nn.heads import Tokens
-from ptm_core.nn.lstm import TwoDirections
-from ptm_core.nn.parts import Linear, Pass, initialise
-from ptm_core.nn.speedups import token_loss
-from ptm_core.nn.stack import Stack
-from ptm_core.nn.values import Inputs, Memory, Output, not_padding
-from ptm_core.nn.view import Rows, View, both
+from ptm_core.nn.layers import Dropout, Linear, Transform, initialise, not_padding
+from ptm_core.nn.lstm import BiLM
+from ptm_core.nn.transformer import Source, Stack
+from ptm_core.nn.values import Inputs, Memory, Output, Trace
 
 __all__ = ["Inputs", "Memory", "Network", "Output"]
 
 Direction = Literal["forward", "backward"]
 
 
+class TokenHead(nn.Module):
+    """logits = transform(h) E^T + bias, where E is the input's own table of token embeddings.
+
+    Tying the two saves V x E weights, and every prediction trains every token's embedding. BERT
+    transforms the state first; GPT does not.
+    """
+
+    def __init__(self, config: Architecture) -> None:
+        super().__init__()
+        narrow, dense = config.embedding_width, config.token_head == "dense"
+        width = narrow if config.body == "lstm" else config.width
+        self.transform = Transform(config, width, narrow) if dense else nn.Identity()
+        self.bias = nn.Parameter(torch.zeros(config.vocab))
+
+
 class Network(nn.Module):
-    """Its first weights are a function of `config` and `seed` alone."""
+    """`encoder` is the only stack of BERT and of GPT. Its first weights follow from `seed`."""
 
     def __init__(self, config: Architecture, seed: int = 0) -> None:
         super().__init__()
         self.config = config
-        self.encoder: Stack | TwoDirections
-        self.decoder: Stack | None = None
-        if config.body == "lstm":
-            self.encoder = TwoDirections(config)
-        else:
-            self.encoder = Stack(config)
-            self.decoder = Stack(config, self.encoder) if config.stacks != "one" else None
+        stack = Stack(config) if config.body == "transformer" else None
+        self.encoder = stack or BiLM(config)
+        self.decoder = Stack(config, stack) if config.stacks != "one" else None
         self.pooler = Linear(config.width, config.width) if config.pooler else None
-        self.token_head = Tokens(config) if config.token_head != "none" else None
+        self.token_head = TokenHead(config) if config.token_head != "none" else None
         initialise(self, config, seed)
 
     @property
@@ -56,26 +66,50 @@ class Network(nn.Module):
     ) -> Output:
         """Run the encoder on `inputs`, and then the decoder if it is given something to read.
 
-        at: (K,) flat positions b * n + i. Only their states are returned, and the last layer
-            is computed only there.
+        at: (K,) flat positions b * n + i. Only their states are returned.
         memory: the last call's `Output.memory`.
         rng: turns dropout on, and draws it.
-        trace: record every step.
+        trace: record every layer's attention.
         decode_masks: false skips DeBERTa's mask decoder, as fine-tuning does.
         """
-        if decoder is not None:
+        if decoder is not None:  # T5, BART and MASS
             encoded = self.forward(inputs, rng=rng, trace=trace)
             decoded = self.decode(decoder, encoded.states, inputs.lengths, at, rng, trace)
             record = encoded.trace and replace(encoded.trace, decoder=decoded.trace)
             return replace(decoded, trace=record)
-        run = self._pass(rng, trace)
-        if isinstance(self.encoder, TwoDirections):
-            return _select(self.encoder(inputs, run), at, None)
-        rows = _rows(inputs, at, run)
-        return _select(self.encoder(inputs, run, rows, memory, None, decode_masks), at, rows)
+        dropout = Dropout(self.config.dropout, rng)
+        if isinstance(self.encoder, BiLM):  # ELMo
+            return self.encoder.forward(inputs, at, dropout, trace)
+        if self.config.memory or inputs.query_allowed is not None:  # Transformer-XL and XLNet
+            return xlnet.forward(self.encoder, inputs, at, memory, dropout, trace)
+        return self.run_stack(self.encoder, inputs, at, dropout, trace, None, decode_masks)
 
     if TYPE_CHECKING:
         __call__ = forward
+
+    def run_stack(
+        self,
+        stack: Stack,
+        inputs: Inputs,
+        at: Tensor | None,
+        dropout: Dropout,
+        trace: bool,
+        source: Source | None,
+        decode_masks: bool = False,
+    ) -> Output:
+        """One stack's last states: (B, n, H), or (K, H) at the positions `at`."""
+        grid, rows = stack.grid(inputs, trace), speedups.Rows(at, inputs, prune=not trace)
+        if self.config.mask_decoder and decode_masks:
+            states = deberta.mask_decoder(stack, inputs, grid, dropout, rows)
+        elif rows.pruned:  # equal to the plain pass below, at the positions asked for
+            states = speedups.prune_last_block(stack, inputs, grid, dropout, source, rows)
+        else:
+            states = stack(inputs, grid, dropout, source)
+        output = Output(rows.gather(stack.norm(states[-1])), tuple(states) if at is None else ())
+        if trace:
+            parts, cross = stack.embeddings.parts(inputs), source[1].record if source else None
+            return replace(output, trace=Trace.of(parts, states, grid.record, cross))
+        return output
 
     def decode(
         self,
@@ -89,49 +123,31 @@ class Network(nn.Module):
         """The decoder alone: causal over `inputs`, and free to read all of `source`, (B, s, H)."""
         if self.decoder is None:
             raise LabError("nn.no_decoder")
-        n, s = inputs.ids.shape[1], source.shape[1]
-        place = torch.arange(n, device=source.device)[None]
-        inputs = replace(inputs, allowed=both(inputs.allowed, place[:, None] <= place[:, :, None]))
-        readable = None if source_lengths is None else not_padding(source_lengths, s)[:, None]
-        run = self._pass(rng, trace)
-        rows = _rows(inputs, at, run)
-        output = self.decoder(inputs, run, rows, source=(source, View(place, s, readable)))
-        return replace(_select(output, at, rows), encoder=source)
-
-    def logits(self, states: Tensor, direction: Direction = "forward") -> Tensor:
-        """(..., H) -> (..., V). ELMo predicts from one `direction`'s half of the state."""
-        return functional.linear(*self._against_tokens(states, direction))
-
-    def token_loss(
-        self, states: Tensor, labels: Tensor, direction: Direction = "forward"
-    ) -> Tensor:
-        """The mean cross-entropy of `logits`, (K, H) and (K,), in less time and memory."""
-        return token_loss(*self._against_tokens(states, direction), labels)
+        places, s = torch.arange(inputs.ids.shape[1], device=source.device), source.shape[1]
+        allowed = None if source_lengths is None else not_padding(source_lengths, s)[:, None]
+        cross = AttentionGrid(places[None], s, allowed, record=[] if trace else None)
+        dropout = Dropout(self.config.dropout, rng)
+        output = self.run_stack(self.decoder, inputs, at, dropout, trace, (source, cross))
+        return replace(output, encoder=source)
 
     def pool(self, states: Tensor) -> Tensor:
         """BERT's summary of a sequence: tanh(dense(state of [CLS]))."""
         return states if self.pooler is None else torch.tanh(self.pooler(states))
 
-    def _against_tokens(self, states: Tensor, way: Direction) -> tuple[Tensor, Tensor, Tensor]:
-        if self.token_head is None:
+    def logits(self, states: Tensor, direction: Direction = "forward") -> Tensor:
+        """(..., H) -> (..., V). ELMo predicts from one `direction`'s half of the state."""
+        return functional.linear(*self._token_head(states, direction))
+
+    def token_loss(
+        self, states: Tensor, labels: Tensor, direction: Direction = "forward"
+    ) -> Tensor:
+        """The mean cross-entropy of `logits`, (K, H) and (K,), in less time and memory."""
+        return speedups.chunked_cross_entropy(*self._token_head(states, direction), labels)
+
+    def _token_head(self, states: Tensor, direction: Direction) -> tuple[Tensor, Tensor, Tensor]:
+        """transform(h), E and the bias."""
+        if (head := self.token_head) is None:
             raise LabError("nn.no_token_head")
         if self.config.body == "lstm":
-            states = states.chunk(2, dim=-1)[way == "backward"]
-        return self.token_head(states), self.embeddings.tokens.weight, self.token_head.bias
-
-    def _pass(self, rng: torch.Generator | None, trace: bool) -> Pass:
-        return Pass(0.0 if rng is None else self.config.dropout, rng, trace)
-
-
-def _rows(inputs: Inputs, at: Tensor | None, run: Pass) -> Rows | None:
-    batch, n = inputs.ids.shape
-    return None if at is None or run.trace else Rows.of(at, batch, n)
-
-
-def _select(output: Output, at: Tensor | None, rows: Rows | None) -> Output:
-    if at is None:
-        return output
-    states = output.states.flatten(0, 1).index_select(
-        0, (rows.slots if rows else at).to(output.states.device)
-    )
-    return replace(output, states=states, layers=())
+            states = states.chunk(2, dim=-1)[direction == "backward"]
+        return head.transform(states), self.embeddings.tokens.weight, head.bias

@@ -1,8 +1,10 @@
 """A network's parameters and arithmetic, counted from its config without building it."""
 
 from dataclasses import dataclass
+from math import prod
 
-from ptm_core.nn.config import BUCKETS, Architecture
+from ptm_core.nn.config import Architecture
+from ptm_core.nn.positions import POSITIONS
 
 
 @dataclass(frozen=True)
@@ -30,15 +32,10 @@ def _norm(c: Architecture, width: int) -> int:
 def _tables(c: Architecture) -> int:
     """One stack's embeddings, apart from the tokens'."""
     h, e, transformer = c.width, c.embedding_width, c.body == "transformer"
-    positions = {
-        "learned": c.length * e * transformer,
-        "buckets": BUCKETS * c.heads,
-        "relative": 0,
-        "disentangled": 2 * c.distance * h,
-    }
     return (
         (c.segments + c.roles + c.tasks + c.two_streams) * e
-        + positions[c.positions]
+        + (transformer and c.positions == "learned") * c.length * e
+        + prod(POSITIONS[c.positions](c).table() or (0,))
         + c.mask_decoder * c.length * h
         + c.embedding_norm * _norm(c, e)
         + (transformer and e != h) * _linear(e, h)
@@ -46,13 +43,9 @@ def _tables(c: Architecture) -> int:
 
 
 def _attention(c: Architecture, cross: bool = False) -> int:
-    h, bias = c.width, c.bias == "all"
-    count = 4 * _linear(h, h, bias) + _norm(c, h)
-    if c.positions == "disentangled":  # two more projections, and no bias on the keys
-        count += (not cross) * (h * h + _linear(h, h, bias)) - bias * h
-    if c.positions == "relative" and not cross:  # W_R, u and v; b and two segment vectors
-        count += h * h + 2 * h + c.relative_segments * 3 * h
-    return count
+    h, bias, scheme = c.width, c.bias == "all", POSITIONS[c.positions](c)
+    projections = 3 * _linear(h, h, bias) + _linear(h, h, bias and scheme.key_bias)
+    return projections + _norm(c, h) + (not cross) * sum(map(prod, scheme.weights().values()))
 
 
 def parameters(c: Architecture) -> Breakdown:
@@ -89,9 +82,11 @@ def flops(c: Architecture, length: int, target: int | None = None, scored: int =
         steps = 2 * 2 * c.layers * length
         return Breakdown(0, steps * 4 * h * (e + h), steps * h * e, head)
     t = 0 if c.stacks == "one" else length if target is None else target
-    attention = _attend(c, length, length) + _positions(c, length)
+    attention = _attend(c, length, length)
     if t:
-        attention += _attend(c, t, t) + _positions(c, t) + _attend(c, t, length)
+        attention += _attend(c, t, t) + _attend(c, t, length)
+    if c.positions != "learned":
+        attention += sum(POSITIONS[c.positions](c).products(n) for n in (length, t) if n)
     ffn = (length + t) * 2 * h * c.ffn_width
     widen = (e != h) * (length + t) * e * h
     return Breakdown(2 * widen, 2 * c.layers * attention, 2 * c.layers * ffn, head)
@@ -100,8 +95,3 @@ def flops(c: Architecture, length: int, target: int | None = None, scored: int =
 def _attend(c: Architecture, queries: int, keys: int) -> int:
     """Four projections, then the scores and the weighted sum, which grow with length squared."""
     return 2 * (queries + keys) * c.width**2 + 2 * queries * keys * c.width
-
-
-def _positions(c: Architecture, n: int) -> int:
-    rows = {"relative": 2 * n - 1, "disentangled": 2 * 2 * c.distance}.get(c.positions, 0)
-    return rows * c.width * (c.width + n)

@@ -1,24 +1,87 @@
-"""The cross-entropy of token predictions, without ever holding all K x V logits at once."""
+"""Two ways to do less work for the same numbers. Tests hold each equal to the plain path."""
 
+from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ptm_core.nn.attention import AttentionGrid
+from ptm_core.nn.layers import Dropout
+from ptm_core.nn.transformer import Source, Stack
+from ptm_core.nn.values import Inputs
+
 CHUNK = 256
 
 
-def token_loss(x: Tensor, table: Tensor, bias: Tensor, labels: Tensor) -> Tensor:
-    """The mean cross-entropy of x table^T + bias: (K, E), (V, E), (V,) and (K,) -> a number."""
+class Rows:
+    """The positions `at`, as a (B, q) table padded with repeats, so that they make a small batch.
+
+    If they are too many to be worth it, or `prune` is false, `pick` and `narrow` do nothing.
+    """
+
+    def __init__(self, at: Tensor | None, inputs: Inputs, prune: bool) -> None:
+        (batch, n), device = inputs.ids.shape, inputs.ids.device
+        self.pruned, self.slots = False, at
+        if at is not None and prune:
+            wanted = at.new_zeros(batch * n).index_fill_(0, at, 1)
+            column = wanted.view(batch, n).cumsum(dim=1) - 1
+            if (q := max(1, int(column.max()) + 1)) <= 0.75 * n:
+                self.pruned, self.slots = True, at // n * q + column.flatten()[at]
+                firsts = (torch.arange(batch, device=at.device) * n).repeat_interleave(q)
+                self.table = firsts.index_copy(0, self.slots, at).view(batch, q).to(device)
+
+    def pick(self, x: Tensor) -> Tensor:
+        """(B or 1, n, ...) -> (B, q, ...)."""
+        if not self.pruned:
+            return x
+        index = self.table.flatten() % (x.shape[0] * x.shape[1])
+        return x.flatten(0, 1).index_select(0, index).view(*self.table.shape, *x.shape[2:])
+
+    def narrow(self, grid: AttentionGrid) -> AttentionGrid:
+        """The same keys, with only these queries."""
+        if not self.pruned:
+            return grid
+        if grid.allowed is not None and grid.allowed.shape[1] > 1:
+            grid = replace(grid, allowed=self.pick(grid.allowed))
+        if grid.record:  # RealFormer's scores from the block below
+            scores = self.pick(grid.record[-1].scores.transpose(1, 2)).transpose(1, 2)
+            grid = replace(grid, record=[replace(grid.record[-1], scores=scores)])
+        return replace(grid, queries=self.pick(grid.queries))
+
+    def gather(self, x: Tensor) -> Tensor:
+        """Picked states -> (K, H), in the order of `at`."""
+        return x if self.slots is None else x.flatten(0, 1).index_select(0, self.slots.to(x.device))
+
+
+def prune_last_block(
+    stack: Stack,
+    inputs: Inputs,
+    grid: AttentionGrid,
+    dropout: Dropout,
+    source: Source | None,
+    rows: Rows,
+) -> list[Tensor]:
+    """Nothing reads the last block's output but the loss, so compute it only at the targets.
+
+    At BERT's 15% that saves most of a block. Keys and values are still needed everywhere.
+    """
+    states: list[Tensor] = stack(inputs, grid, dropout, source, depth=-1)
+    last = stack.blocks[-1](rows.pick(states[-1]), states[-1], rows.narrow(grid), dropout, source)
+    return [*states, last]
+
+
+def chunked_cross_entropy(x: Tensor, table: Tensor, bias: Tensor, labels: Tensor) -> Tensor:
+    """cross_entropy(x table^T + bias, labels), without ever holding all K x V logits at once."""
     if torch.is_grad_enabled() and len(labels):
-        loss: Tensor = _TokenLoss.apply(x, table, bias, labels)  # type: ignore[no-untyped-call]
+        loss: Tensor = _Chunked.apply(x, table, bias, labels)  # type: ignore[no-untyped-call]
         return loss
     total = functional.cross_entropy(functional.linear(x, table, bias), labels, reduction="sum")
     return total / max(1, len(labels))
 
 
-class _TokenLoss(torch.autograd.Function):
+class _Chunked(torch.autograd.Function):
     """The gradient at the logits is softmax - one-hot, so it comes with the loss at no cost."""
 
     @staticmethod

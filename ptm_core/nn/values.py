@@ -1,6 +1,9 @@
 """What goes into the network and what comes out."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -22,11 +25,6 @@ class Inputs:
     def to(self, device: torch.device | str) -> "Inputs":
         given = {name: value for name, value in vars(self).items() if value is not None}
         return Inputs(**{name: value.to(device) for name, value in given.items()})
-
-
-def not_padding(lengths: Tensor, n: int) -> Tensor:
-    """(B,) -> (B, n)."""
-    return torch.arange(n, device=lengths.device) < lengths[:, None]
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class AttentionTrace:
 
 @dataclass(frozen=True)
 class LayerTrace:
-    """One block's output. Attention is None where it is absent, or was fused and left no record."""
+    """One block's output. An LSTM has no attention, and only a decoder has cross-attention."""
 
     states: Tensor  # (B, n, H)
     attention: AttentionTrace | None = None
@@ -70,9 +68,17 @@ class Trace:
     decoder: "Trace | None" = None
 
     @classmethod
-    def of(cls, parts: dict[str, Tensor], layers: list[LayerTrace]) -> "Trace":
+    def of(
+        cls, parts: dict[str, Tensor], states: list[Tensor], *records: list[AttentionTrace] | None
+    ) -> "Trace":
+        """From a stack's states, and the records of its self-attention and its cross-attention."""
+        layers: Iterable[Any] = zip_longest(states[1:], *(record for record in records if record))
         whole = {name: part.expand_as(parts["token"]) for name, part in parts.items()}
-        return cls(whole, tuple(layers))
+        return cls(whole, tuple(LayerTrace(*layer) for layer in layers))
+
+    def with_queries(self, queries: "Trace") -> "Trace":
+        pairs = zip(self.layers, queries.layers, strict=True)
+        return replace(self, layers=tuple(replace(layer, query=query) for layer, query in pairs))
 
 
 @dataclass(frozen=True)

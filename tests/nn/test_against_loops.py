@@ -8,8 +8,8 @@ from torch.nn import functional
 
 from ptm_core.nn.derived import generator_for, student_of
 from ptm_core.nn.heads import ScalarMix, SpanBoundary
+from ptm_core.nn.layers import Dropout
 from ptm_core.nn.network import Inputs
-from ptm_core.nn.parts import Pass
 from ptm_core.nn.positions import bucket
 
 IDS = torch.tensor([[5, 9, 2, 44, 17, 9, 30]])
@@ -70,7 +70,8 @@ def test_enhanced_mask_decoder(build):
     net = build("deberta", distance=3)
     last, table = net.encoder.blocks[-1], net.encoder.table.weight
     scorer = last.attend.attention.scorer
-    k_r, q_r = scorer.k_r(table).view(6, 4, -1), scorer.q_r(table).view(6, 4, -1)
+    k_r = (table @ scorer.k_r.weight.T).view(6, 4, -1)
+    q_r = (table @ scorer.q_r.weight.T + scorer.q_r.bias).view(6, 4, -1)
 
     def score(head, i, j, q, k):
         delta = min(max(i - j + 3, 0), 5)
@@ -221,6 +222,6 @@ def test_the_student_copies_alternate_layers(build):
 
 
 def test_dropout_keeps_the_mean():
-    dropped = Pass(0.25, torch.Generator().manual_seed(0)).drop(torch.ones(20_000))
+    dropped = Dropout(0.25, torch.Generator().manual_seed(0))(torch.ones(20_000))
     assert (dropped == 0).float().mean() == pytest.approx(0.25, abs=0.01)
     assert dropped.mean() == pytest.approx(1, abs=0.02)

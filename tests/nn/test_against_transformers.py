@@ -9,9 +9,9 @@ import transformers as hf
 from ptm_core.masks import XLNetContent, XLNetQuery
 from ptm_core.nn import FAMILIES
 from ptm_core.nn.heads import Answer, Classifier, ReplacedToken
+from ptm_core.nn.layers import not_padding
 from ptm_core.nn.network import Inputs, Network
 from ptm_core.nn.size import parameters
-from ptm_core.nn.values import not_padding
 from ptm_core.text import hub
 from tests.support import unavailable
 

@@ -70,6 +70,16 @@ def test_elmos_directions_never_meet(build):
         np.testing.assert_array_equal(found, expected)
 
 
+def test_fused_attention_treats_an_empty_row_as_the_plain_path_does(build):
+    net, inputs = build("bert", two_streams=True), Inputs(IDS, **under(make_mask("xlnet-query", N)))
+    fused, plain = (net(inputs, trace=trace).states for trace in (False, True))
+    slopes = [
+        torch.autograd.grad(s[..., 0].sum(), net.embeddings.positions.weight)
+        for s in (fused, plain)
+    ]
+    torch.testing.assert_close((fused, slopes[0]), (plain, slopes[1]), atol=1e-4, rtol=1e-4)
+
+
 def test_an_empty_row_has_no_weight_and_a_finite_gradient(build):
     net, mask = build("xlnet"), make_mask("xlnet-query", N)
     output = net(Inputs(IDS, **under(mask)), trace=True)

@@ -19,7 +19,7 @@ class Listing:
 
 @cache
 def listing(symbol: str) -> Listing:
-    """A class, function or method of ptm_core, named as in ``nn.stack:Stack.forward``."""
+    """A class, function or method of ptm_core, named as in ``nn.transformer:Stack.forward``."""
     module, _, names = symbol.partition(":")
     file = _PACKAGE.joinpath(*module.split(".")).with_suffix(".py")
     source = file.read_text(encoding="utf-8")

@@ -10,9 +10,8 @@ from torch.nn.utils import rnn
 from ptm_core.corpora import Labelled, Mark, Task
 from ptm_core.nn import Architecture
 from ptm_core.nn.heads import Answer, Classifier, ScalarMix
+from ptm_core.nn.layers import LSTM, initialise, not_padding
 from ptm_core.nn.network import Inputs, Network
-from ptm_core.nn.parts import initialise
-from ptm_core.nn.values import not_padding
 from ptm_core.objectives import Example
 from ptm_core.training.batches import Batch, collate
 from ptm_core.training.finetuning import scoring
@@ -26,12 +25,7 @@ class BiLstm(nn.Module):
 
     def __init__(self, config: Architecture, seed: int) -> None:
         super().__init__()
-        width = config.width
-        # Built without values, so that torch's global random state is left alone.
-        cells = nn.LSTM(width, width, batch_first=True, bidirectional=True, device="meta")
-        self.cells = cells.to_empty(device="cpu")
-        for weight in self.parameters():
-            nn.init.zeros_(weight)
+        self.cells = LSTM(config.width, config.width, batch_first=True, bidirectional=True)
         initialise(self, config, seed)
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
