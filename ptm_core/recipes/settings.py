@@ -230,5 +230,6 @@ def choice_title(key: str, value: str) -> Message:
         f"nn.choices.{key}.{value}",
         f"schemes.settings.{key}.{value}",
         f"schemes.{value}.title",
+        f"figures.masks.{value}.title",
     )
     return Message(next(name for name in names if name in CORE))
