@@ -8,9 +8,10 @@ from app.address import Address, link
 from app.language import say, t
 from app.schemes import MOST_TOKENS
 from app.views.models import parts
-from ptm_core.course.atlas import MODELS, Model, example_of, four_questions, listing
+from ptm_core.course.atlas import MODELS, Model, example_of, four_questions, listing, loss_of
 from ptm_core.figures import example_figure, example_mask_figure
 from ptm_core.recipes import RECIPES
+from ptm_core.training import loss_title
 
 _LARGEST_MATRIX = 64
 
@@ -36,6 +37,7 @@ def card(at: Address) -> None:
         parts.changes(model, model.rival)
     _onward(model, scheme)
     _published(at, model)
+    _loss(model)
     _code(at, model)
     with draw.fold(t("models.departures")):
         for departure in RECIPES[model.recipe].departures:
@@ -102,9 +104,21 @@ def _published(at: Address, model: Model) -> None:
         draw.caption(t("models.figures"))
 
 
+def _loss(model: Model) -> None:
+    symbol, heads = loss_of(model.name)
+    with draw.fold(t("models.loss")):
+        named = " + ".join(f"`{head}` ({say(loss_title(head))})" for head in heads)
+        st.markdown(t("models.loss_heads", heads=named))
+        _source(symbol)
+
+
 def _code(at: Address, model: Model) -> None:
     with draw.fold(t("models.code"), expanded=at.get("code") is not None):
         symbols = {symbol: f"`{symbol.partition(':')[2]}`" for symbol in model.code}
-        found = listing(controls.choice(at, "code", t("models.symbol"), symbols, buttons=True))
-        draw.caption(t("models.lines", path=found.path, first=found.first, last=found.last))
-        st.code(found.code, language="python")
+        _source(controls.choice(at, "code", t("models.symbol"), symbols, buttons=True))
+
+
+def _source(symbol: str) -> None:
+    found = listing(symbol)
+    draw.caption(t("models.lines", path=found.path, first=found.first, last=found.last))
+    st.code(found.code, language="python")

@@ -1,6 +1,6 @@
 """The models behind the recipes: where each came from, what it changed, and how large it was."""
 
-from ptm_core.course.atlas.examples import example_of, four_questions
+from ptm_core.course.atlas.examples import example_of, four_questions, loss_of
 from ptm_core.course.atlas.listing import Listing, listing
 from ptm_core.course.atlas.models import ASPECTS, KINDS, MODELS, Model, Size, get_model
 from ptm_core.course.atlas.traits import Comparison, compare, differences
@@ -21,4 +21,5 @@ __all__ = [
     "four_questions",
     "get_model",
     "listing",
+    "loss_of",
 ]
