@@ -1,11 +1,14 @@
 """The names that programs may rely on, and the manual that tells of them."""
 
+import json
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 import ptm_core
+from ptm_core._moved import MOVED
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,6 +27,24 @@ def test_every_released_name_is_there_and_documented():
     for name in ptm_core.__all__:
         assert getattr(ptm_core, name) is not None
         assert f"`{name}" in REFERENCE
+
+
+def test_the_reference_calls_public_all_that_the_release_offered():
+    table = REFERENCE.partition("## What is public")[2].partition("\n## ")[0]
+    public = set()
+    for modules, names in re.findall(r"^\| (`.*?) \| (.*) \|$", table, re.M):
+        for short in re.findall(r"`(.*?)`", modules):
+            path = "ptm_core" if short == "ptm_core" else f"ptm_core.{short}"
+            module = import_module(path)
+            listed = module.__all__ if "__all__" in names else re.findall(r"`(.*?)`", names)
+            public |= {f"{path}:{name}" for name in listed if hasattr(module, name)}
+    released = json.loads((ROOT / "tests/release/released.json").read_text(encoding="utf-8"))
+    assert released["python"].keys() - public == set()
+
+
+@pytest.mark.parametrize("old", MOVED)
+def test_an_old_import_path_gives_the_module_that_took_its_place(old):
+    assert import_module(old) is import_module(MOVED[old])
 
 
 def test_the_example_in_the_reference_runs():

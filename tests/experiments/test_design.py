@@ -13,6 +13,7 @@ from ptm_core.experiments.design import arm_title, metric_title
 from ptm_core.experiments.results import RECORDS, stale
 from ptm_core.experiments.verdict import judge
 from ptm_core.messages import CORE
+from ptm_core.training import step_flops
 
 every = pytest.mark.parametrize("name", EXPERIMENTS)
 
@@ -54,7 +55,7 @@ def test_no_two_arms_are_the_same(name):
 
 
 @every
-def test_the_record_is_of_todays_settings(name):
+def test_the_shipped_record_is_of_todays_settings(name):
     record, remedy = recorded(name), f"run: ptm-lab experiment {name} --record"
     assert record, remedy
     assert stale(record) == [], remedy
@@ -83,7 +84,8 @@ def test_a_short_arm_comes_out_as_recorded():
     assert again["downstream"][0] == pytest.approx(kept["downstream"][0], abs=0.05)
 
 
-def test_nsp_does_not_teach_order_and_sop_does():
+def test_the_shipped_record_says_that_nsp_does_not_teach_order_and_sop_does():
+    """Reads the record alone, and trains nothing."""
     arms = recorded("nsp-vs-sop").arms
     assert list(arms) == ["none", "nsp", "sop"]
     assert fmean(arms["nsp"]["nsp_accuracy"]) >= 0.85
@@ -92,9 +94,15 @@ def test_nsp_does_not_teach_order_and_sop_does():
     assert fmean(arms["sop"]["nsp_accuracy"]) >= 0.62
 
 
-def test_electra_and_mlm_had_equal_compute():
-    arms = recorded("rtd-efficiency").arms
-    assert arms["rtd"]["gigaflops"] == pytest.approx(arms["mlm"]["gigaflops"], rel=0.03)
+def test_electra_and_mlm_get_equal_compute_as_counted_today_and_in_the_record():
+    mlm, rtd, _ = (arm.settings() for arm in EXPERIMENTS["rtd-efficiency"].arms)
+    budget, arms = mlm.steps * step_flops(mlm) / 1e9, recorded("rtd-efficiency").arms
+    spent = [
+        rtd.steps * step_flops(rtd) / 1e9,
+        *arms["rtd"]["gigaflops"],
+        *arms["mlm"]["gigaflops"],
+    ]
+    assert spent == pytest.approx([budget] * 7, rel=0.03)
 
 
 def test_the_docs_give_each_recorded_verdict(request):

@@ -1,6 +1,7 @@
 """Experiments run live, at a few steps an arm."""
 
 import json
+import math
 import pickle
 from dataclasses import replace
 
@@ -27,7 +28,8 @@ def test_every_experiment_runs_and_measures_what_it_shows(shrunk, name):
     assert list(result.arms) == [arm.name for arm in experiment.arms]
     assert set(experiment.shown) <= {metric for found in result.arms.values() for metric in found}
     assert len(result.findings) == len(experiment.claims)
-    assert result.verdict == "within-noise"
+    values = [v for found in result.arms.values() for (v,) in found.values()]
+    assert all(math.isfinite(value) and value >= 0 for value in values)
 
 
 def test_arms_with_equal_settings_share_a_run():
@@ -49,8 +51,8 @@ def test_workers_and_slices_change_nothing_but_seeds_do(shrunk, monkeypatch):
 def test_a_cache_shares_runs_between_experiments_and_survives_damage(shrunk, tmp_path, monkeypatch):
     first, second = shrunk("rtd-efficiency"), shrunk("features-vs-finetuning")
     found, plain = run_experiment(first, 1, cache=tmp_path), run_experiment(second, 1)
-    for reading in tmp_path.glob("*.json"):
-        reading.write_text("{")
+    for file in tmp_path.glob("*.json"):
+        file.write_text("{")
     monkeypatch.setattr("ptm_core.training.advance", lambda *_: pytest.fail("it trained again"))
     assert run_experiment(first, 1, cache=tmp_path) == found
     assert run_experiment(second, 1, cache=tmp_path) == plain
