@@ -118,5 +118,5 @@ def test_accuracy_axes_stay_within_0_and_100(open_page, name):
     charts = open_page(f"/experiments?experiment={name}&guess=skip").get("plotly_chart")
     for chart in charts:
         layout = json.loads(chart.proto.spec)["layout"]
-        (axis,) = (layout[k] for k in ("xaxis", "yaxis") if layout[k].get("tickformat") == ".0%")
+        (axis,) = (layout[k] for k in ("xaxis", "yaxis") if "%" in layout[k].get("tickformat", ""))
         assert 0 <= axis["range"][0] < axis["range"][1] <= 1

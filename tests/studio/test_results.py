@@ -42,6 +42,24 @@ def test_a_run_names_its_settings_and_the_controls_that_have_moved(open_page):
     assert axis(app, 1, "yaxis")["range"] == [0, 1]
 
 
+def test_a_number_typed_without_enter_counts_in_the_job_that_is_started(open_page, monkeypatch):
+    def type_and_press(name, value, button):
+        widget(app, "number_input", name).set_value(value)
+        assert "controls" not in made_with(press(app, button))
+        return made_with(app)
+
+    monkeypatch.setattr("ptm_core.training.finetuning.loop.HELD_OUT", 8)
+    app = open_page(f"/train?{SMALL}&tune-steps=2&tune-evaluations=1")
+    assert "Steps: 3" in type_and_press("steps", 3, "train")
+    go(app, view="finetune")
+    assert "Labelled examples: 16" in type_and_press("examples", 16, "finetune")
+    races = []
+    monkeypatch.setattr("app.views.train.racing._begin", races.append)
+    widget(go(app, view="race"), "number_input", "budget").set_value(12)
+    press(app, "race")
+    assert [racers[0].yardstick.steps for racers in races] == [12]
+
+
 def test_another_paste_is_another_text(open_page):
     app = open_page(f"/train?corpus=own&{SMALL}")
     widget(app, "text_area", "paste").set_value("\n\n".join(stories()))
@@ -102,7 +120,12 @@ def test_deleting_is_undone_with_the_number_the_weights_and_the_fine_tunings(
     app = press(press(open_page(brief_tuning), "train-now"), "finetune")
     scores, (first,) = figures(app)["scores"], own(in_threads, app)
     press(go(app, view="learn", seed="1"), "train")
-    press(press(app, "remove"), "remove")
+    keys = [
+        widget(app, "button", "remove").key,
+        widget(press(app, "remove"), "button", "remove").key,
+    ]
+    assert keys[0] != keys[1]  # so that a late second click finds no button
+    press(app, "remove")
     assert not own(in_threads, app) and not own(in_threads, app, "finetuning")
     assert notes(app)[0].startswith("Deleted #1 BERT")
     press(app, "undo")

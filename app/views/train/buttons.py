@@ -24,13 +24,27 @@ def top_row(at: Address) -> DeltaGenerator:
 
 
 def button(at: Address, name: str, action: Callable[[], object], icon: str, **options: Any) -> None:
+    """`name` is its label's key, and may go on with a slash and the id of what it acts on."""
     st.button(
-        t(f"train.buttons.{name}"),
+        t(f"train.buttons.{name.partition('/')[0]}"),
         key=at.key(name),
         icon=f":material/{icon}:",
         on_click=catching(action),
         **options,
     )
+
+
+def start_button(at: Address, name: str, action: Callable[[], object] | None, icon: str) -> None:
+    """The button that starts a job from the controls; disabled if there is no `action`.
+
+    A callback would hold the values from before the click, and so miss a number that was typed
+    without Enter. This acts in the run that has read it.
+    """
+    label, key, icon = t(f"train.buttons.{name}"), at.key(name), f":material/{icon}:"
+    pressed = st.button(label, key=key, icon=icon, type="primary", disabled=not action, width=130)
+    if pressed and action:
+        catching(action)()
+        st.rerun()
 
 
 def catching(action: Callable[[], object]) -> Callable[[], None]:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -50,14 +51,8 @@ def view(at: Address) -> None:
             watch = current_run.sentence(at, label, text.blanked, text.source, hint)
             state = None if chosen.fault else start(chosen.settings, text.source, watch)
     with top:
-        ready = {"type": "primary", "disabled": state is None, "width": 130}
-        buttons.button(
-            at,
-            "train",
-            lambda: current_run.start(at, state) if state else None,
-            "play_arrow",
-            **ready,
-        )
+        train = partial(current_run.start, at, state) if state else None
+        buttons.start_button(at, "train", train, "play_arrow")
     with st.container():
         if chosen.fault:
             draw.problem(chosen.fault)
@@ -81,7 +76,7 @@ def _offer_undo(at: Address) -> None:
 
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.note(t("train.learn.deleted", run=runs.title(deleted.value[0])))
-            buttons.button(at, "undo", undo, "undo")
+            buttons.button(at, f"undo/{deleted.id}", undo, "undo")
 
 
 def _facts(state: State, chosen: Settings, text: Source | None) -> tuple[Facts, Facts]:
@@ -225,7 +220,8 @@ def _run_buttons(at: Address, run: Run) -> None:
         if found := jobs.find(run.id):
             jobs.delete(found)
 
-    buttons.button(at, "remove", delete, "delete", disabled=run.active)
+    # With one key for all runs, the second half of a double click would delete the next one.
+    buttons.button(at, f"remove/{run.id}", delete, "delete", disabled=run.active)
 
 
 def _few_shot(at: Address, run: Run) -> None:

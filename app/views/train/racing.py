@@ -49,8 +49,7 @@ def view(at: Address) -> None:
             jobs.limits().check(racer.settings)
         racers = lined_up
     with top:
-        ready = {"type": "primary", "disabled": not racers, "width": 130}
-        buttons.button(at, "race", lambda: _begin(racers), "flag", **ready)
+        buttons.start_button(at, "race", partial(_begin, racers) if racers else None, "flag")
     if raced := [job.value for job in jobs.mine(KIND)]:
         settings = raced[0].yardstick
         used = {**settings.all_values(), "budget": settings.steps}

@@ -1,6 +1,7 @@
 """Fine-tune a run on a labelled task, beside the same network trained from scratch."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import streamlit as st
 
@@ -54,13 +55,9 @@ def view(at: Address) -> None:
             task = labelled.panel(at) if name == labelled.OWN else name
         settings = _controls(at, run.value.settings, task)
     asked = Trial(run.value.step, hash(task), replace(settings, method="scratch", auxiliary=0.0))
-
-    def begin() -> None:
-        if task:
-            _begin(run, task, asked, settings)
-
     with top:
-        buttons.button(at, "finetune", begin, "tune", type="primary", disabled=not task, width=130)
+        begin = partial(_begin, run, task, asked, settings) if task else None
+        buttons.start_button(at, "finetune", begin, "tune")
     draw.caption(t(f"finetuning.about.{settings.method}"))
     buttons.show_refusal()
     tried: list[Trial] = [j.tags["trial"] for j in _jobs(run) if j.tags["trial"].task == asked.task]
