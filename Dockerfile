@@ -4,6 +4,8 @@ ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONUNBUFFERED=1
 
 # torch's CPU build first: the default one for Linux brings gigabytes of CUDA libraries.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+# On a filtered network, --build-arg sets this and TORCH_INDEX to mirrors.
+ARG PIP_INDEX_URL
 WORKDIR /src
 COPY requirements.txt .
 RUN pip install --no-deps --index-url "$TORCH_INDEX" "$(grep '^torch==' requirements.txt)" \

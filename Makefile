@@ -20,7 +20,7 @@ format: $(VENV)/.installed-dev
 	$(BIN)/ruff format .
 
 $(VENV)/.installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "PTM Lab needs Python 3.11 or newer: try make PYTHON=python3.11")'
+	@$(PYTHON) scripts/check_machine.py
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -r requirements.txt -e .
 	touch $@
