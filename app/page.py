@@ -3,6 +3,7 @@
 import html
 import importlib
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import dataclass
 from functools import cache
@@ -94,7 +95,7 @@ def show(page: str) -> None:
                 _tabs(at, known)
                 sharing = _tools(at)
         _run(at, known)
-        if sharing and sharing.open:
+        if sharing:
             with sharing:
                 share.links(at)
     roundtrip.end()
@@ -151,7 +152,8 @@ def _opener(at: Address) -> Callable[[str], None]:
     return lambda name: at.set(view=name, step=None)
 
 
-def _tools(at: Address) -> share.Popover:
+def _tools(at: Address) -> AbstractContextManager[object] | None:
+    """Returns Share's popover, if it is open."""
     presenting = at.display == "presenter"
 
     def present() -> None:
@@ -187,10 +189,11 @@ def _tools(at: Address) -> share.Popover:
             on_click=present,
             size="medium",
         )
-        return st.popover(
+        sharing = st.popover(
             t("shell.share.label"),
             icon=":material/link:",
             key=at.key("share"),
             on_change="rerun",
             size="medium",
         )
+    return sharing if sharing.open else None

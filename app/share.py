@@ -1,16 +1,14 @@
 """Links that restore a view. They are the only way that the user's text enters an address."""
 
 import html
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 import streamlit as st
-from streamlit.elements.lib.mutable_popover_container import PopoverContainer as Popover
 
 from app import draw
 from app.address import Address, link
 from app.language import language, t
-
-__all__ = ["Popover", "links"]
 
 LONGEST_LINK = 8000  # what web servers and proxies commonly accept
 
@@ -34,3 +32,16 @@ def links(at: Address) -> None:
     draw.caption(t("shell.share.embed"))
     frame = f'<iframe src="{html.escape(bare)}" title="PTM Lab" width="100%" height="560"></iframe>'
     st.code(frame, language=None, wrap_lines=True, width=560)
+
+
+def uploader(at: Address, label: str, key: str, on_change: Callable[[], None]) -> None:
+    """A file uploader, which in a frame on another site gives way to a link to its own tab.
+
+    Such a frame has no cookies, and Streamlit refuses an upload without its own. Only the browser
+    knows where it is, so both are drawn, and page.css shows one.
+    """
+    address = link(at.page, **{"lang": language(), **at.shared(), "display": None})
+    anchor = f'<a href=".{html.escape(address)}" target="_blank">{t("shell.share.own_tab")}</a>'
+    with st.container(key=f"ptm-upload{key}"):
+        st.file_uploader(label, key=key, on_change=on_change)
+        st.html(f'<p class="ptm-note">{t("shell.share.no_upload")} {anchor}</p>')

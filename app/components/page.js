@@ -18,11 +18,14 @@ function halfWidth(event) {
 
 export default function ({ data }) {
   document.documentElement.lang = data.language === "zh" ? "zh-Hans" : "en";
+  let cookieless = true;
   try {
     document.cookie = data.cookie + (location.protocol === "https:" ? "; secure" : "");
+    cookieless = !document.cookie.includes(data.cookie.split(";")[0]);
   } catch {
     // A sandboxed frame has no cookies: its runs last as long as its session.
   }
+  document.documentElement.classList.toggle("ptm-foreign-frame", cookieless && window !== window.top);
   let timer;
   const typed = (event) => {
     const box = event.target;

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import streamlit as st
 
-from app import controls, draw, jobs
+from app import controls, draw, jobs, share
 from app.address import Address
 from app.language import language, say, t
 from app.views.train import panels
@@ -81,7 +81,7 @@ def uploader(at: Address, slot: str, label: str) -> None:
         file = st.session_state[key]
         st.session_state[slot] = file and Upload(file.name, file.getvalue())
 
-    st.file_uploader(label, key=key, on_change=store)
+    share.uploader(at, label, key, store)
 
 
 @dataclass(frozen=True)

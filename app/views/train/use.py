@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from app import controls, draw, runs
+from app import controls, draw, runs, share
 from app.address import PAGE_FILES, Address
 from app.language import t
 from app.runs import Run
@@ -171,4 +171,4 @@ def _upload(at: Address) -> None:
         if file := st.session_state[key]:
             current_run.choose(at, runs.adopt(file.getvalue()).id)
 
-    st.file_uploader(t("train.use.upload"), key=key, on_change=buttons.catching(adopt))
+    share.uploader(at, t("train.use.upload"), key, buttons.catching(adopt))
