@@ -3,6 +3,7 @@
 import base64
 import json
 import secrets
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -10,12 +11,26 @@ import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
 from app import controls, draw
-from app.address import Address
+from app.address import Address, Memory
 from app.language import language, t
 from ptm_core.course.exercises import KINDS
 from ptm_core.course.worksheet import EACH, STUDENTS, Worksheets, first_sheet, make_worksheets
 
-_SECRET, _OPEN, _WAS_HERE = "learn/secret-seed", "learn/open-seed", "learn/on-worksheet"
+
+@dataclass
+class _Seeds:
+    """What `keep_seed_apart` knows from the session's earlier runs."""
+
+    secret: str | None = None  # the worksheets'
+    usual: str | None = None  # the other views'
+    here: bool | None = None  # whether the last run showed the worksheets
+    leaving: dict[str, str] | None = None  # the address between another tab's click and its run
+    memory: Memory | None = None  # an address gets a new one when a link or Back leads to it
+
+
+def _seeds() -> _Seeds:
+    seeds: _Seeds = st.session_state.setdefault("learn/seeds", _Seeds())
+    return seeds
 
 
 def keep_seed_apart() -> None:
@@ -23,16 +38,21 @@ def keep_seed_apart() -> None:
 
     So it leaves the address with this view, and comes back with it. A link's own seed stands.
     """
-    at, session = Address.of_page("learn"), st.session_state
+    at, last = Address.of_page("learn"), _seeds()
+    if at.memory is not last.memory and dict(at.public) == last.leaving:
+        at.set(view="worksheet")  # Back found that address in the history, with the seed in it
     here, seed = at.public.get("view") == "worksheet", at.public.get("seed")
-    moved = session.get(_WAS_HERE, here) != here
-    session[_WAS_HERE] = here
+    moved = last.here not in (None, here)
     if here:
-        if seed is None or (moved and seed == session.get(_OPEN)):
-            at.set(seed=session.get(_SECRET))
-    elif moved and seed == session.get(_SECRET):
-        at.set(seed=session.get(_OPEN))
-    session[_SECRET if here else _OPEN] = at.public.get("seed")
+        if seed is None or (moved and seed == last.usual):
+            at.set(seed=last.secret)
+        last.secret = at.public.get("seed")
+    else:
+        if moved and seed == last.secret:
+            last.leaving = dict(at.public) if seed else None
+            at.set(seed=last.usual)
+        last.usual = at.public.get("seed")
+    last.here, last.memory = here, at.memory
 
 
 def show(at: Address) -> None:
@@ -77,7 +97,7 @@ def _seed(at: Address) -> int:
     def store(new: int) -> None:
         at.set(seed=new)
         if not at.embedded:  # at once, as the same rerun may leave the view
-            st.session_state[_SECRET] = str(new)
+            _seeds().secret = str(new)
 
     seed = at.integer("seed", 0, 0, controls.MOST_SEED)
     shared = controls.bound(at, "seed", seed, store)
