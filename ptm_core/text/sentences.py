@@ -14,11 +14,18 @@ WRAP_WIDTH = 40
 """A line of this many bytes or more, with no full stop, runs on into the next."""
 
 _LINE = re.compile(f"[^{BLANK}](?:[^\n\r\u2028\u2029]*[^{BLANK}])?")
-_BLANKS = re.compile(f"[{BLANK}]")
+_BLANKS = re.compile(f"[{BLANK}](?<! )")
 _CLOSED = re.compile(r"""[.!?:。！？：…]["'”’)）」』]*\Z""")
 _FULL_STOP = re.compile(r"""[.!?]["'”’)]* +|[。！？]+[”’）」』]*""")
 # “你去吗？”他问。 and 《谁动了我的奶酪？》这本书 are each one sentence.
 _RUNS_ON = re.compile(r"(?<=[？！]》)|(?<=[？！]”)\w{1,8}[问说道喊答叫想]着?[。，]|[》，、；]")
+_ONE_SENTENCE = re.compile(r"""\w[\w ,'"’“”()%$&/:;，、：；（）-]*+(?<! )[.!?。！？]?""")
+# The number of a list's item, as in "1. Boil it", or a reference, as in "vol. 2", ends nothing.
+_LEADS_ON = re.compile(
+    r"(?:\A(?:\d{1,3}(?:\.\d{1,2}){0,3}|[IVX]{1,5})|[:：] ?1|[;；] ?\d{1,2})\. *.\Z"
+    r"|\b(?i:vol|no|eq|sec|ch|tab|ref|pp?)s?\. *\d\Z"
+)
+_NEXT_NUMBER = re.compile(r"(?<=[。！？])\d{1,3}\. *\Z")
 
 
 def find_lines(text: str) -> list[Span]:
@@ -26,12 +33,19 @@ def find_lines(text: str) -> list[Span]:
     return [match.span() for match in _LINE.finditer(text)]
 
 
-def find_sentences(text: str) -> list[Span]:
-    """Sentences, without the spaces between them. None crosses a blank line."""
+def find_sentences(text: str, *, numbers: bool = True) -> list[Span]:
+    """Sentences, without the spaces between them. None crosses a blank line.
+
+    With `numbers`, the full stop of "1. Boil the water" or "vol. 2" does not end a sentence.
+    """
+    if _ONE_SENTENCE.fullmatch(text):  # a table may have a million of these
+        return [(0, len(text))]
     spans = []
     for start, end in _paragraphs(text):
         paragraph = _BLANKS.sub(" ", well_formed(text[start:end]))
-        for left, right in pairwise([*_capped(paragraph), len(paragraph)]):
+        starts = _capped(paragraph)
+        starts = _past_numbers(paragraph, starts) if numbers else starts
+        for left, right in pairwise([*starts, len(paragraph)]):
             if not is_blank(sentence := paragraph[left:right]):
                 first = start + right - len(sentence.lstrip())
                 spans.append((first, first + len(sentence.strip())))
@@ -50,6 +64,19 @@ def _paragraphs(text: str) -> list[Span]:
         else:
             paragraphs.append((start, end))
     return paragraphs
+
+
+def _past_numbers(paragraph: str, starts: Iterator[int]) -> Iterator[int]:
+    """The starts of sentences, with each number kept beside what it numbers."""
+    yield (last := next(starts))
+    for start in starts:
+        near = max(start - 16, last)  # further back than the longest number
+        if number := _NEXT_NUMBER.search(
+            paragraph, near + 1, start
+        ):  # "。2." is taken for a citation
+            yield (last := number.start())
+        elif not _LEADS_ON.search(paragraph[near : start + 1]):
+            yield (last := start)
 
 
 def _capped(paragraph: str) -> Iterator[int]:
