@@ -6,13 +6,12 @@ Each size runs in a fresh worker process, reading the text as a user's own file.
 
 import argparse
 import multiprocessing
-import resource
 import statistics
-import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
+from benchmarks.memory import peak_megabytes
 from ptm_core.corpora import load_corpus, read_corpus
 from ptm_core.recipes import configure
 from ptm_core.training import State, advance, source_of, start
@@ -35,14 +34,7 @@ def timed(state: State, until_step: int) -> Turn:
     began = time.process_time()
     state = advance(state, until_step)
     seconds = time.process_time() - began
-    return Turn(state, seconds, _peak_megabytes())
-
-
-def _peak_megabytes() -> float:
-    if sys.platform == "linux":  # getrusage would report the parent's peak, which exec keeps
-        with open("/proc/self/status", encoding="ascii") as status:  # noqa: PTH123
-            return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return Turn(state, seconds, peak_megabytes())
 
 
 def own_text(recipe: str, documents: int) -> State:

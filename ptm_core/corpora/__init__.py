@@ -13,7 +13,7 @@ from ptm_core.corpora.corpus import (
     Unrelated,
 )
 from ptm_core.corpora.decoding import ENCODINGS
-from ptm_core.corpora.files import SUFFIXES, read_corpus
+from ptm_core.corpora.files import KINDS, SUFFIXES, read_corpus
 from ptm_core.corpora.labelled import read_labelled
 from ptm_core.corpora.prose import LAYOUTS
 from ptm_core.corpora.registry import CORPORA, load_corpus
@@ -21,6 +21,7 @@ from ptm_core.corpora.registry import CORPORA, load_corpus
 __all__ = [
     "CORPORA",
     "ENCODINGS",
+    "KINDS",
     "LAYOUTS",
     "SUFFIXES",
     "Corpus",

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from heapq import nsmallest
 from typing import Any, Generic, Literal, TypeVar, overload
 
 from ptm_core.messages import Language, Message
@@ -12,7 +13,7 @@ from ptm_core.text import Boundaries
 T = TypeVar("T")
 _LANGUAGE_NAMES = {"en": "english", "zh": "chinese"}
 
-Overrides = tuple[tuple[Literal["encoding", "layout", "column", "language"], str], ...]
+Overrides = tuple[tuple[Literal["encoding", "layout", "column", "language", "kind"], str], ...]
 """What the user said about a file, as arguments of `load_corpus`."""
 
 Shape = Literal["sentence", "pair", "tagging", "qa"]
@@ -75,7 +76,7 @@ class Reading:
 
     encoding: str = "utf-8"
     layout: str | None = None
-    """One of `LAYOUTS`; none for a built-in corpus."""
+    """One of `LAYOUTS`, or "articles"; none for a built-in corpus."""
     columns: tuple[str, ...] = ()
     """All that a table has."""
     column: str | None = None
@@ -83,6 +84,8 @@ class Reading:
     label_column: str | None = None
     notes: tuple[Message, ...] = ()
     overrides: Overrides = ()
+    kind: str | None = None
+    """What the content showed it to be, such as "markdown"."""
 
     def noting(self, *notes: Message) -> "Reading":
         return replace(self, notes=(*self.notes, *notes))
@@ -194,16 +197,26 @@ class Corpus:
 
     def described(self) -> list[tuple[Message, Message | str]]:
         """What was understood, as labels and values for people."""
-        layout, first = self.reading.layout, self.documents.train[0].text
+        read = self.reading
         rows: dict[str, Message | str | None] = {
             "language": Message(f"corpora.languages.{_LANGUAGE_NAMES[self.language]}"),
             "documents": f"{self.document_count:,}",
             "sentences": f"{self.sentence_count:,}",
             "characters": f"{self.character_count:,}",
-            "encoding": self.reading.encoding,
-            "layout": Message(f"corpora.layouts.{layout}") if layout else None,
-            "column": self.reading.column,
+            "kind": Message(f"corpora.kinds.{read.kind}") if read.kind else None,
+            "encoding": read.encoding,
+            "layout": Message(f"corpora.layouts.{read.layout}") if read.layout else None,
+            "column": read.column,
+            "other_columns": ", ".join(name for name in read.columns if name != read.column)[:200],
             "held_out": f"{len(self.documents.held_out):,} / {len(self.documents):,}",
-            "opening": " ".join(first[:120].split()) + "…" * (len(first) > 120),
         }
         return [(Message(f"corpora.shown.{key}"), value) for key, value in rows.items() if value]
+
+    def opening(self, count: int = 3, length: int = 160) -> list[str]:
+        """The first documents as a model reads them, shortened, with ¦ between sentences."""
+        shown = []
+        for each in nsmallest(count, self.documents, key=lambda text: text.source):
+            spans = (each.boundaries or Boundaries()).spans("sentence", each.text)[:length]
+            line = " ¦ ".join(each.text[start:end] for start, end in spans)
+            shown.append(line[:length] + "…" * (len(line) > length))
+        return shown

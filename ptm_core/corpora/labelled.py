@@ -1,26 +1,22 @@
 """The user's labelled table to a task: one text and a class, or two texts and a class."""
 
 import re
-from collections import Counter, defaultdict
+import unicodedata
+from collections import Counter
 from random import Random
 
-from ptm_core.corpora.corpus import Labelled, Reading, Shape, Split, Task
-from ptm_core.corpora.decoding import decode
-from ptm_core.corpora.files import as_table
-from ptm_core.corpora.prose import one_document, tidy
-from ptm_core.corpora.tables import Table, amount_of_text, read_delimited
+from ptm_core.corpora.corpus import Labelled, Reading, Split, Task
+from ptm_core.corpora.files import notes_on
+from ptm_core.corpora.markup import cell_text
+from ptm_core.corpora.prose import tidy
+from ptm_core.corpora.records import contents
+from ptm_core.corpora.tables import TEXT_NAMES, Table, find_column, text_columns
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
 
-FEWEST_EXAMPLES, MOST_CLASSES = 10, 50
-HELD_OUT_SHARE = 0.2
-
-_LABEL_NAMES = re.compile(
-    r"(?:gold[ _])?(?:labels?|class|category|target|sentiment|y)|标签|標籤|类别|類別|分类|情感",
-    re.IGNORECASE,
-)
-_SECOND_NAMES = re.compile(r"b|.*[ _]b|.*\D[2二]|.*(?<![a-z])b|hypothesis|second", re.IGNORECASE)
-_WHOLE_NUMBER = re.compile(r"\A(-?\d+)[.,]0+\Z")
+FEWEST_EXAMPLES, MOST_CLASSES, HELD_OUT_SHARE = 10, 50, 0.2
+_LABEL_NAMES = r"(?i)(gold_)?(labels?|class|category|target|sentiment|y)|标签|類別|类别|分类|情感"
+_PAIR_NAMES = r"(?i)(.*[^a-z])?b|.*\D[2二]|#2 .*|hypothesis|second|question"
 
 
 def read_labelled(
@@ -37,86 +33,78 @@ def read_labelled(
 
     Columns that are not named are worked out. An empty `second_column` says there is none.
     """
-    text, encoding = decode(data, encoding)
-    table = as_table(text, name) or read_delimited(text)
-    label = table.find(label_column) if label_column else _label_column(table, column)
-    first, second = _text_columns(table, label, column, second_column)
-    cells = table.columns
-    seconds = cells[second] if second else [""] * len(cells[first])
-    rows = [
-        Labelled(one_document(one), one_document(other), answer)
-        for one, other, answer in zip(cells[first], seconds, _labels(cells[label]), strict=True)
-    ]
-    whole = [row for row in rows if row.text and row.label and (row.second or not second)]
-    earliest = {(row.text, row.second): row for row in reversed(whole)}
-    examples = list(dict.fromkeys(earliest[row.text, row.second] for row in whole))
-    labels = sorted({example.label for example in examples})
+    found, read = contents(data, name, encoding, "table", left_out := Counter[str]())
+    table = {} if isinstance(found, str) else found
+    named = (each and find_column(table, each) for each in (column, second_column, label_column))
+    first, second, label, doubts = _columns(table, *named)
+    spelled, examples = _spellings(table[label]), dict[tuple[str, str], Labelled]()
+    for place, cell in enumerate(table[label]):
+        one, other = (cell_text(table[n][place], left_out) if n else "" for n in (first, second))
+        if not (one and spelled[cell]):
+            left_out["incomplete"] += 1
+        elif earlier := examples.get((one, other)):
+            left_out["repeats" if earlier.label == spelled[cell] else "conflicts"] += 1
+        else:
+            examples[one, other] = Labelled(one, other, spelled[cell])
+            left_out["no_second"] += bool(second and not other)
+    sizes = Counter(example.label for example in examples.values())
     if len(examples) < FEWEST_EXAMPLES:
         raise LabError("corpora.few_examples", count=len(examples), least=FEWEST_EXAMPLES)
-    if not 2 <= len(labels) <= min(MOST_CLASSES, len(examples) // 2):
-        raise LabError("corpora.bad_classes", name=label, count=len(labels), most=MOST_CLASSES)
-    left_out = {"incomplete": len(rows) - len(whole), "repeats": len(whole) - len(examples)}
-    notes = [Message(f"corpora.note.{why}", count=n) for why, n in left_out.items() if n]
-    reading = Reading(encoding, "lines", tuple(cells), first, second, label, table.notes)
-    shape: Shape = "pair" if second else "sentence"
-    return Task(shape, tuple(labels), _split(examples, seed), reading.noting(*notes))
+    if not 2 <= len(sizes) <= min(MOST_CLASSES, len(examples) // 2):
+        raise LabError("corpora.bad_classes", name=label, count=len(sizes), most=MOST_CLASSES)
+    merged = [f"{cell} → {name}" for cell, name in spelled.items() if cell != name]
+    rare = [name for name, n in sizes.items() if n < max(2, max(sizes.values()) / 50)]
+    for key, names in (("corpora.note.spelling", merged), ("corpora.doubt.rare", rare)):
+        doubts += [Message(key, names=", ".join(names)[:200])] if names else []
+    notes = (*read.notes, *doubts, *notes_on([one for one, _ in examples], left_out))
+    read = Reading(read.encoding, "lines", tuple(table), first, second, label, notes)
+    split = _split(list(examples.values()), sizes, Random(seed))
+    return Task("pair" if second else "sentence", tuple(sorted(sizes)), split, read)
 
 
-def _label_column(table: Table, taken: str | None) -> str:
-    """The one named as labels; else the one with fewest values, the last if several tie."""
-    skipped = table.find(taken) if taken else None
-    counts = {name: len(set(cells) - {""}) for name, cells in table.columns.items()}
-    names = [name for name in counts if name != skipped]
-    if named := next(filter(_LABEL_NAMES.fullmatch, names), None):
-        return named
-    few = [name for name in names if 2 <= counts[name] <= len(table.columns[name]) // 2]
-    if len(table.columns) < 2 or not few:
-        raise LabError("corpora.no_label_column", known=", ".join(table.columns)[:200] or "-")
-    return min(reversed(few), key=counts.__getitem__)
-
-
-def _text_columns(
-    table: Table, label: str, first: str | None, second: str | None
-) -> tuple[str, str | None]:
-    """Two columns make a pair if one is named as the second, or both hold much of the text."""
-    first, second = first and table.find(first), second and table.find(second)
-    free = [name for name in table.texts() if name not in (label, first, second)]
-    if not first and not free:
-        raise LabError("corpora.no_text_column", known=", ".join(table.columns)[:200])
-    chosen = first or free.pop(0)
-    if second is None and free:
-        amounts = [amount_of_text(table.columns[name]) for name in (chosen, free[0])]
-        varied = 2 * len(set(table.columns[free[0]])) > len(table.columns[free[0]])
-        named = any(map(_SECOND_NAMES.fullmatch, (chosen, free[0])))
-        if named or (varied and 3 * amounts[1] > amounts[0]):
-            second = free[0]
-            if not first:
-                chosen, second = sorted((chosen, second), key=list(table.columns).index)
-    if label in (chosen, second) or chosen == second:
+def _columns(table: Table, *named: str | None) -> tuple[str, str | None, str, list[Message]]:
+    """The columns of the text, the second text and the label, and what is in doubt about them."""
+    (first, second, label), doubts, amounts = named, [], text_columns(table)
+    names, rows = [n for n in table if n not in named], len(next(iter(table.values())))
+    if not (label := label or next((n for n in names if re.fullmatch(_LABEL_NAMES, n)), None)):
+        values = {name: len({*table[name]} - {""}) for name in reversed(names)}
+        few = [n for n, count in values.items() if 2 <= count <= min(rows // 2, 2 * MOST_CLASSES)]
+        if len(table) < 2 or not few:
+            raise LabError("corpora.no_label_column", known=", ".join(table)[:200])
+        label, *others = sorted(few, key=lambda n: (10 * table[n].count("") // rows, values[n]))
+        doubts += [Message("corpora.doubt.label", name=label, other=n) for n in others[:1]]
+    free = [name for name in amounts if name not in (label, first, second)]
+    if not (text := first or (free and free.pop(0))):
+        raise LabError("corpora.no_text_column", known=", ".join(table)[:200])
+    if second is None and free and (share := amounts[free[0]] / amounts.get(text, 1)) > 0.1:
+        other = free[0]  # a pair if they are named as one, or else are full and alike in size
+        paired = re.fullmatch(_PAIR_NAMES, text) or re.fullmatch(_PAIR_NAMES, other)
+        full = 3 * len(set(table[other])) > rows > 50 * table[other].count("")
+        if paired or (full and share > 0.4 and not TEXT_NAMES.fullmatch(text)):
+            text, second = (text, other) if first else (n for n in table if n in (text, other))
+        doubt = "corpora.doubt.pair" if second else "corpora.doubt.single"
+        doubts += [] if paired else [Message(doubt, name=text, other=second or other)]
+    if len({label, text, second}) < 3:
         raise LabError("corpora.same_column")
-    return chosen, second or None
+    return text, second or None, label, doubts
 
 
-def _labels(cells: list[str]) -> list[str]:
-    """Spellings such as "Good" and "good", or "1" and "1.0", are one class."""
-    labels = [_WHOLE_NUMBER.sub(r"\1", tidy(cell)) for cell in cells]
-    spellings = {label.casefold(): label for label, _ in reversed(Counter(labels).most_common())}
-    return [spellings[label.casefold()] for label in labels]
+def _spellings(cells: list[str]) -> dict[str, str]:
+    """Each cell's class: "Bad", "bad." and "ｂａｄ", or "1" and "1.0", take the commonest form."""
+    usual, spelled = dict[str, str](), {}
+    for cell, _ in Counter(cells).most_common():
+        label = re.sub(r"^(-?\d+)[.,]0+$", r"\1", tidy(cell))
+        key = unicodedata.normalize("NFKC", label).casefold().replace("−", "-")
+        spelled[cell] = usual.setdefault(key.strip(".,;!。、'\"‘’“” ") or key, label)
+    return spelled
 
 
-def _split(examples: list[Labelled], seed: int) -> Split[Labelled]:
-    rng = Random(seed)
-    shuffled = rng.sample(examples, len(examples))
-    classes = defaultdict(list)
-    for example in shuffled:
-        classes[example.label].append(example)
-    held_out = {
-        example
-        for own in classes.values()
-        for example in own[: max(round(HELD_OUT_SHARE * len(own)), len(own) > 1)]
-    }
-    train = [example for example in shuffled if example not in held_out]
-    judged = [example for example in shuffled if example in held_out]
+def _split(examples: list[Labelled], sizes: Counter[str], rng: Random) -> Split[Labelled]:
+    wanted = {label: max(round(HELD_OUT_SHARE * n), n > 1) for label, n in sizes.items()}
+    train, held_out = list[Labelled](), list[Labelled]()
+    for example in rng.sample(examples, len(examples)):
+        wanted[example.label] -= 1
+        (held_out if wanted[example.label] >= 0 else train).append(example)
     rng.shuffle(train)
-    rng.shuffle(judged)
-    return Split(tuple(train), tuple(judged))
+    rng.shuffle(held_out)
+    return Split(tuple(train), tuple(held_out))

@@ -1,4 +1,4 @@
-"""Plain text and Markdown to documents, whatever the line breaks were meant for.
+"""Plain text to documents, whatever the line breaks were meant for.
 
 A document comes out on one line. A line break is kept only where nothing else ends a sentence,
 as after a heading, so the same text gives the same documents however it was laid out.
@@ -6,53 +6,41 @@ as after a heading, so the same text gives the same documents however it was lai
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import Literal, get_args
+from collections.abc import Sequence
+from itertools import groupby, pairwise
 
 from ptm_core.text import find_sentences
 from ptm_core.text.characters import HAN
 
-Layout = Literal["paragraphs", "lines", "whole"]
+LAYOUTS = ("paragraphs", "lines", "whole")
 """What one document is: the text between blank lines; a line, or a row; the whole file."""
-LAYOUTS: tuple[Layout, ...] = get_args(Layout)
 
 _WIDE = f"{HAN}\u3000-\u303f\uff00-\uffef"
 _IS_WIDE = re.compile(f"[{_WIDE}]")
 _INVISIBLE = re.compile(  # a terminal's colour codes, and single characters
-    "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u200e\u200f\u2060\ufeff]"
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u2060\ufeff]"
 )
-_BREAK_TAG = re.compile("<br ?/?>")  # common in scraped reviews
 _CLOSED = re.compile(r"""[.!?。！？…]["'”’)）」』]*\Z""")
 _FULL_STOP = re.compile(r"[.!?。！？]")
 _FIRST_WORD = re.compile(rf"[^\s{_WIDE}]+|.")
-_FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.{0,5000}?\n---\n", re.DOTALL)
 _NARROWEST = 20  # columns; nobody wraps prose tighter
 
 
 def tidy(line: str) -> str:
     """One form for accents, single spaces, and no invisible characters."""
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", line)).split())
+    line = line if line.isprintable() else _INVISIBLE.sub("", line)
+    return " ".join(unicodedata.normalize("NFC", line).split())
 
 
-def documents_of(text: str, layout: Layout | None = None) -> tuple[list[str], Layout]:
+def documents_of(text: str, layout: str | None = None) -> tuple[list[str], str]:
     """The documents, and the layout: the one given, or else the one that the text seems to have."""
     blocks = _blocks(text)
     width = _wrap_width(blocks)
     blocks = [_unwrap(block, width) for block in blocks]
     lines = [line for block in blocks for line in block]
     layout = layout or _guess(blocks, lines)
-    if layout == "lines":
-        return lines, layout
-    if layout == "paragraphs":
-        return [join_lines(block) for block in blocks], layout
-    return [join_lines(lines)] if lines else [], layout
-
-
-def one_document(text: str) -> str:
-    """A cell of a table, or a file of a folder."""
-    text = _BREAK_TAG.sub("\n", text)
-    return "".join(documents_of(text, "whole")[0]) if "\n" in text else tidy(text)
+    groups = {"paragraphs": blocks, "whole": [lines]}.get(layout)
+    return lines if groups is None else list(map(join_lines, groups)), layout
 
 
 def join_lines(lines: Sequence[str]) -> str:
@@ -62,13 +50,8 @@ def join_lines(lines: Sequence[str]) -> str:
 
 def _blocks(text: str) -> list[list[str]]:
     """Lines, grouped by the blank lines between them. An indented line keeps one space."""
-    blocks: list[list[str]] = [[]]
-    for raw in text.splitlines():
-        if line := tidy(raw):
-            blocks[-1].append(" " * raw[0].isspace() + line)
-        elif blocks[-1]:
-            blocks.append([])
-    return [block for block in blocks if block]
+    lines = ((line := tidy(raw)) and " " * raw[0].isspace() + line for raw in text.split("\n"))
+    return [list(block) for filled, block in groupby(lines, key=bool) if filled]
 
 
 def _closed(line: str) -> bool:
@@ -125,29 +108,9 @@ def _joint(line: str, after: str) -> str:
     return "" if wide or number or (line[-1] == "-" and line[-2:-1].isalpha()) else " "
 
 
-def _guess(blocks: list[list[str]], lines: list[str]) -> Layout:
+def _guess(blocks: list[list[str]], lines: list[str]) -> str:
     """Blank lines part documents, unless they are stray ones or follow every sentence."""
-    sample = _sample(lines)
-    if 2 * sum(len(find_sentences(line[:2000])) > 1 for line in sample) <= len(sample):
+    several = [len(find_sentences(line[:2000])) > 1 for line in _sample(lines)]
+    if len(lines) < 2 or 2 * sum(several) <= len(several):
         return "paragraphs" if 1 < len(blocks) < 0.9 * len(lines) else "whole"
-    if len(lines) == 1:
-        return "whole"
     return "paragraphs" if 2 * max(map(len, blocks)) <= len(lines) else "lines"
-
-
-def without_markdown(source: str) -> str:
-    """The paragraphs and list items alone: no headings, code, tables, addresses or markup."""
-    from markdown_it import MarkdownIt
-
-    parser = MarkdownIt().enable(["table", "strikethrough"]).disable("code")
-
-    def paragraphs() -> Iterator[str]:
-        for opening, content in pairwise(parser.parse(_FRONT_MATTER.sub("", source))):
-            if opening.type == "paragraph_open":
-                yield "".join(
-                    "\n" if token.type.endswith("break") else token.content
-                    for token in content.children or ()
-                    if token.type not in ("image", "html_inline")
-                )
-
-    return "\n\n".join(paragraphs())

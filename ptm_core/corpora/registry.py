@@ -1,6 +1,5 @@
 """The built-in corpora, and the one call that loads any corpus."""
 
-import gc
 import os
 import re
 from collections.abc import Callable
@@ -9,7 +8,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from ptm_core.corpora.corpus import Corpus
-from ptm_core.corpora.files import Choices, read_path
+from ptm_core.corpora.decoding import read_bytes
+from ptm_core.corpora.files import gc_paused, read
 from ptm_core.corpora.speeches import speeches
 from ptm_core.corpora.stories import stories
 from ptm_core.errors import LabError
@@ -46,14 +46,9 @@ CORPORA = {
 
 
 @lru_cache(maxsize=4)
+@gc_paused()
 def _built_in(name: str, size: int, seed: int) -> Corpus:
-    collecting = gc.isenabled()
-    gc.disable()  # so many small tuples, none of them garbage, would double the time
-    try:
-        return CORPORA[name].make(size, seed)
-    finally:
-        if collecting:
-            gc.enable()
+    return CORPORA[name].make(size, seed)
 
 
 def load_corpus(
@@ -65,14 +60,15 @@ def load_corpus(
     layout: str | None = None,
     column: str | None = None,
     language: str | None = None,
+    kind: str | None = None,
 ) -> Corpus:
     """A built-in corpus by name, or the text in a file or folder.
 
-    `size` is for a built-in corpus. The last four overrule what was understood of a file.
+    `size` is for a built-in corpus. The last five overrule what was understood of a file.
     """
-    choices = Choices(encoding, layout, column, language)
+    choices = dict(encoding=encoding, layout=layout, column=column, language=language, kind=kind)  # noqa: C408
     if isinstance(source, str) and source in CORPORA:
-        if choices != Choices():
+        if any(value is not None for value in choices.values()):
             raise LabError("corpora.not_a_file", name=source)
         allowed = CORPORA[source].size
         size = int(allowed.read("size", allowed.default if size is None else size))
@@ -82,4 +78,7 @@ def load_corpus(
         raise LabError("corpora.no_corpus", name=name[:80], known=", ".join(CORPORA))
     if size is not None:
         raise LabError("corpora.size_of_file")
-    return read_path(Path(source), choices, seed)
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's own raises on "~nobody")
+    if os.path.isdir(path):  # noqa: PTH112 (Path's own raises on a name too long)
+        return read(path, path.resolve().name, seed, choices)
+    return read(read_bytes(path), path.name, seed, choices)

@@ -1,14 +1,14 @@
-"""CSV and TSV to named columns, as spreadsheets and scripts really write them."""
+"""What a table is: which separator, which row is the header, and which column is the text."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
+from itertools import chain, islice
 from statistics import median
-from typing import NamedTuple
+from typing import Any
 
 from ptm_core.corpora.decoding import MAX_BYTES
 from ptm_core.corpora.prose import tidy
@@ -16,207 +16,199 @@ from ptm_core.errors import LabError, unknown_name
 from ptm_core.messages import Message
 from ptm_core.text.characters import well_formed
 
+Table = dict[str, list[str]]  # columns of equal length; without a header, named 1, 2 and so on
+Row = tuple[int, list[str]]  # the line on which it begins, and its cells
+
 TEXT_NAMES = re.compile(
-    r"(?:(?:full|raw|review)[ _]?)?"
-    r"(?:text|content|body|sentence|document|paragraph|passage|article|story|review|comment)s?"
-    r"(?:[ _]?[12ab])?|(?:文本|正文|内容|內容|句子|段落|文章|评论|評論)(?:内容|[12一二ab])?",
+    r"(?:.*\.|(?:full|raw|review)[ _]?)?(?:text|content|context|body|sentence|document|paragraph"
+    r"|passage|article|story|review|comment|description)s?(?:[ _]?[12ab])?"
+    r"|(?:文本|正文|内容|內容|句子|段落|文章|评论|評論)(?:内容|[12一二ab])?",
     re.IGNORECASE,
 )
 MAX_COLUMNS = 500
-_DELIMITERS = "\t;,|"
-_ONE_COLUMN = "\x1f"  # as a delimiter, it parts nothing
-_DECLARED = re.compile(r'"?sep=([\t;,|])"?[ ,;]*\n')  # Excel's own first line
+_ONE_COLUMN = "\x1f"  # as a separator, it parts nothing
 _HEAD = 200  # rows from which the shape of a table is judged
-_NOT_LETTER = re.compile(r"[\W\d_]+")
-_ADDRESS = re.compile(r"[!-~]{25,}\Z")
-_MISSING = frozenset(("", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", r"\N"))
+_NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
+_MARKS = (r"_!_()", r"(?m)^(?:__label__(?=\S)|(?=-?\d ))(\S+) +(?![\s,;|])")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))  # a cell may hold a whole book
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
-    """Without the empty ones at its end."""
-
-
-@dataclass(frozen=True)
-class Table:
-    """Columns of equal length. Without a header they are named 1, 2 and so on."""
-
-    columns: dict[str, list[str]]
-    notes: tuple[Message, ...] = ()
-
-    def find(self, wanted: str) -> str:
-        """The column of this name, in any case, or at this place, counting from 1."""
-        names = {str(place): name for place, name in enumerate(self.columns, 1)}
-        names |= {name.casefold(): name for name in self.columns}
-        found = wanted if wanted in self.columns else names.get(tidy(wanted).casefold())
-        if found is None:
-            raise unknown_name(Message("corpora.column"), well_formed(wanted), self.columns)
+def find_column(table: Table, wanted: str) -> str:
+    """The column of this name, in any case, or at this place, counting from 1."""
+    names = {str(place): name for place, name in enumerate(table, 1)}
+    names |= {name.casefold(): name for name in table}
+    if found := wanted if wanted in table else names.get(tidy(wanted).casefold()):
         return found
-
-    def texts(self) -> list[str]:
-        """The columns that hold words: those named as text first, then the fullest."""
-        amounts = {name: amount_of_text(cells) for name, cells in self.columns.items()}
-        most = max(amounts.values(), default=0)
-        if not most:
-            raise LabError("corpora.no_text_column", known=", ".join(self.columns)[:200] or "-")
-        named = {
-            name for name in amounts if TEXT_NAMES.fullmatch(name) and 10 * amounts[name] > most
-        }
-        worded = [name for name in amounts if amounts[name]]
-        return sorted(worded, key=lambda name: (name not in named, -amounts[name]))
+    raise unknown_name(Message("corpora.column"), well_formed(wanted), table)
 
 
-def amount_of_text(cells: Sequence[str]) -> int:
+def text_columns(table: Table) -> dict[str, int]:
+    """The columns that hold words, and how much: those named as text first, then the fullest."""
+    amounts = {name: amount for name in table if (amount := _amount_of_text(table[name]))}
+    if not amounts:
+        raise LabError("corpora.no_text_column", known=", ".join(table)[:200] or "-")
+    most = max(amounts.values())
+    named = {name for name in amounts if TEXT_NAMES.fullmatch(name) and 10 * amounts[name] > most}
+    return dict(sorted(amounts.items(), key=lambda item: (item[0] not in named, -item[1])))
+
+
+def _amount_of_text(cells: Sequence[str]) -> int:
     """Bytes of letters in a sample of the cells. Web addresses and long codes do not count."""
     sample = cells[:: len(cells) // 1000 + 1]
-    return sum(len(_NOT_LETTER.sub("", c[:2000]).encode()) for c in sample if not _ADDRESS.match(c))
+    return sum(len(re.sub(r"^[!-~]{25,}$|[\W\d_]+", "", cell[:2000]).encode()) for cell in sample)
 
 
-def read_delimited(text: str) -> Table:
-    """Rows above the header, empty rows and repeated headers are passed over."""
-    if declared := _DECLARED.match(text):
-        text = "\n" + text[declared.end() :]
-    delimiter = declared[1] if declared else _delimiter(text)
+def read_delimited(text: str, left_out: Counter[str], expected: bool) -> Table | None:
+    """The table in the text, or None for prose. If a table is `expected`, it may be one column."""
+    first = text[:100_000].strip().split("\n")[:_HEAD]
+    for mark in _MARKS:  # what stands for a tab in Toutiao, or after a label in fastText and SST
+        labels = [found[1] for line in first if (found := re.search(mark, line))]
+        if len(labels) >= len(first) - 1 > 3 and 2 * len(set(labels)) <= len(labels):
+            text = re.sub(mark, "\\1\t", text)
+    text = re.sub(r'\A"?sep=[\t;,|]"?[ ,;]*(?=\n)', "", text)  # Excel's own first line
+    if not (separator := _separator(text[:200_000], expected)):
+        return None
+    unpadded = re.sub(f'"(?<=[^"\\s{separator}]") +(?=[{separator}\n])', '"', text)
+    quoted, bare, table = Counter[str](), Counter(bare_quotes=text.count('"')), Table()
+    # Between tabs, a quote is often just a quote.
+    with suppress(LabError) if separator in ("\t", _ONE_COLUMN) else nullcontext():
+        table = table_of(_rows(unpadded, separator, strict=True), quoted)
+    if not table or _swallows_rows(table, separator):
+        with suppress(LabError) if table else nullcontext():
+            table, quoted = table_of(_rows(text, separator, quotechar=None), bare), bare
+    left_out.update(quoted)
+    return table
+
+
+def _swallows_rows(table: Table, separator: str) -> bool:
+    """Whether cells hold other cells or whole rows, as happens when two stray quotes pair up."""
+    cells = [cell for column in table.values() for cell in column if separator in cell]
+    full = [cell.count(separator) >= (len(table) - 1) * cell.count("\n") for cell in cells]
+    rows = all("\n" in cell and f"{separator} " not in cell for cell in cells)
+    return any(full) and (separator == "\t" or (rows and all(full)))
+
+
+def _rows(text: str, separator: str, **dialect: Any) -> Iterator[Row]:
+    file, line = io.StringIO(text.replace("\0", "")), 1
+    reader = csv.reader(file, delimiter=separator, skipinitialspace=True, **dialect)
     try:
-        rows = list(_rows(text, delimiter, strict=True))
-    except LabError:
-        if delimiter not in ("\t", _ONE_COLUMN):
-            raise
-        rows = list(_rows(text, delimiter, quoting=False))  # here a quote is often just a quote
-    if not rows:
-        raise LabError("corpora.empty")
-    at = _header(rows[:_HEAD])
-    header = [] if at is None else rows[at].cells
-    body = [row for row in rows[0 if at is None else at + 1 :] if row.cells != header]
-    width = len(header) or _usual_width(body[:_HEAD])
-    for row in body:
-        if len(row.cells) > width:
-            raise LabError("corpora.ragged", line=row.line, found=len(row.cells), expected=width)
-    names = column_names(header or [""] * width)
-    columns = {
-        name: [_value(row.cells[place]) if place < len(row.cells) else "" for row in body]
-        for place, name in enumerate(names)
-    }
-    return Table(columns, (Message("corpora.note.title", line=rows[at].line),) if at else ())
-
-
-def looks_delimited(text: str) -> bool:
-    """Whether text that was pasted, or saved as .txt, is a table with a header."""
-    head = list(islice(_rows(text[:100_000], _delimiter(text[:100_000])), _HEAD))
-    at = _named_header(head[:5])
-    if at is None or len(head[at].cells) < 2:
-        return False
-    return _usual_width(head[at + 1 :]) == len(head[at].cells)
-
-
-def _rows(text: str, delimiter: str, strict: bool = False, quoting: bool = True) -> Iterator[_Row]:
-    """The rows that are not empty. Spaces after a closing quote are no fault."""
-    if strict:
-        text = re.sub(
-            f'(?<=[^"\\s{re.escape(delimiter)}]") +(?={re.escape(delimiter)}|\n)', "", text
-        )
-    reader = csv.reader(
-        io.StringIO(text.replace("\0", "")),
-        delimiter=delimiter,
-        quotechar='"' if quoting else None,
-        skipinitialspace=True,
-        strict=strict,
-    )
-    line = 1
-    try:
-        for raw in reader:
-            cells = [cell.strip() for cell in raw]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield _Row(line, cells)
+        for cells in reader:
+            yield line, cells
             line = reader.line_num + 1
     except csv.Error:
         raise LabError("corpora.bad_quote", line=line) from None
 
 
-def _delimiter(text: str) -> str:
-    """The one that shows a header with a text column; else the one that gives even rows."""
-    heads = {each: list(islice(_rows(text, each), _HEAD)) for each in _DELIMITERS}
-    named = {
-        each: len(head[at].cells)
-        for each, head in heads.items()
-        if (at := _named_header(head)) is not None
-    }
-    if named:
-        best = max(named, key=named.__getitem__)
-        return best if named[best] > 1 or len(named) == 1 else _ONE_COLUMN
+def filled(rows: Iterable[Row]) -> Iterator[Row]:
+    """The rows that are not empty, without the empty cells at their ends."""
+    for line, raw in rows:
+        cells = list(map(str.strip, raw))
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield line, cells
 
-    def evenness(delimiter: str) -> float:
-        head, width, sample = heads[delimiter], _usual_width(heads[delimiter]), text[:20_000]
-        punctuation = sample.count(f"{delimiter} ") == sample.count(delimiter)
-        if width < 2 or (punctuation and _header(head) is None):
+
+def _separator(text: str, expected: bool) -> str | None:
+    """The one that shows a header; else labels or numbers at an edge; else just even rows."""
+    heads = {s: [row for _, row in islice(filled(_rows(text, s)), _HEAD)] for s in "\t;,|"}
+    titled = _named_header(heads[","][:1]) == 0 and len(heads[","][0]) == 1
+
+    def likeness(separator: str) -> float:
+        rows = heads[separator]
+        width, at = _usual_width(rows), _named_header(rows)
+        even = sum(len(row) == width for row in rows) / max(len(rows), 1)
+        if separator == "|" and "---" in text and even < 0.95:  # notes with a table in them
             return 0
-        return sum(len(row.cells) == width for row in head) / len(head)
+        if at is not None and len(rows[at]) > 1 and (median(map(len, rows[at:])) > 1 or expected):
+            return 2 + even
+        if width < 2 or titled or (len(rows) < 3 and not expected):
+            return 0
+        if any(_are_codes([r[end] * (len(r) > 1) for r in {*map(tuple, rows)}]) for end in (0, -1)):
+            return 1 + even
+        tabs = separator == "\t" and median(len(row) - row.count("") for row in rows) > 1
+        unspaced = text.count(f"{separator} ") < text.count(separator)
+        return even * (even > 0.5 and (tabs or (expected and unspaced)))
 
-    best = max(_DELIMITERS, key=evenness)
-    return best if evenness(best) > 0.5 else _ONE_COLUMN
+    if likeness(best := max(heads, key=likeness)):
+        return best
+    quoted = _usual_width(heads[","]) == 1 and 1.1 * text.count('"\n') > len(heads[","]) > 2
+    return _ONE_COLUMN if expected or ((quoted or titled) and "\n\n" not in text.strip()) else None
 
 
-def _usual_width(rows: Sequence[_Row]) -> int:
+def _are_codes(cells: list[str]) -> bool:
+    """Whether nearly all are numbers, or short labels that recur."""
+    counts = Counter(cell for cell in cells if cell and _is_name(cell) and cell.count(" ") < 3)
+    recur = 1 < len(counts) <= len(cells) / 2
+    codes = sum(n for cell, n in counts.items() if recur or _NUMBER.fullmatch(cell))
+    return codes >= max(0.9 * len(cells) - 2, 0.6 * len(cells))
+
+
+def _usual_width(rows: Sequence[list[str]]) -> int:
     """The most cells that a fair share of the rows have: others may end in empty ones."""
-    counts = Counter(len(row.cells) for row in rows)
-    most = max(counts.values(), default=0)
-    return max((width for width, count in counts.items() if 3 * count > most), default=0)
+    counts = Counter(map(len, rows))
+    return max((width for width, n in counts.items() if 3 * n > max(counts.values())), default=0)
 
 
-def _named_header(rows: Sequence[_Row]) -> int | None:
+def _is_name(cell: str) -> bool:
+    return len(cell.encode()) <= 40 and not cell.endswith(tuple(".!。！？”"))
+
+
+def _named_header(rows: Sequence[list[str]]) -> int | None:
     """The widest of the first rows that names a text column and holds nothing but names."""
     found = [
         at
         for at, row in enumerate(rows[:20])
-        if any(TEXT_NAMES.fullmatch(tidy(cell)) for cell in row.cells)
-        and all(map(_could_be_name, row.cells))
+        for cell in filter(TEXT_NAMES.fullmatch, map(tidy, row if all(map(_is_name, row)) else ()))
+        if sum(cell in other and other != row for other in rows) < 2  # else it is a label
     ]
-    return max(found, key=lambda at: len(rows[at].cells), default=None)
+    return max(found, key=lambda at: len(rows[at]), default=None)
 
 
-def _could_be_name(cell: str) -> bool:
-    return len(cell.encode()) <= 40 and not cell.endswith(tuple(".!。！"))
-
-
-def _header(rows: Sequence[_Row]) -> int | None:
+def _header(rows: Sequence[list[str]]) -> int | None:
     """The header's place: by its names, or as the last row of short names above longer text."""
-    if (at := _named_header(rows)) is not None:
+    at, width = _named_header(rows), min(_usual_width(rows), MAX_COLUMNS)
+    if at is not None or not width:
         return at
-    width = min(_usual_width(rows), MAX_COLUMNS)
-    if not width:
-        return None
-    full = [row.cells for row in rows if len(row.cells) >= width]
-    place = max(range(width), key=lambda place: amount_of_text([cells[place] for cells in full]))
-    usual = median(len(cells[place]) for cells in full)
-    for index, (_, cells) in enumerate(rows[:20]):
-        if len(cells) < width or not cells[place]:
+    full = [row for row in rows if len(row) >= width]
+    place = max(range(width), key=lambda place: _amount_of_text([row[place] for row in full]))
+    usual = median(len(row[place]) for row in full)
+    for index, row in enumerate(rows[:20]):
+        if len(row) < width or not row[place]:
             continue
-        recurs = any(sum(other[i] == cells[i] for other in full) > 2 for i in range(width))
-        names = all(_could_be_name(cell) and not cell.isdigit() for cell in cells)
-        if recurs or not names or (2 * len(cells[place]) > usual and len(cells[place].split()) > 1):
-            break
-        if at is not None and 2 * len(cells[place]) > usual:
+        recurs = any(o != row and o[i] == row[i] != "" for o in full for i in range(width))
+        names = all(_is_name(cell) and not _NUMBER.fullmatch(cell) for cell in row)
+        numbers = any(all(_NUMBER.fullmatch(o[i]) for o in full[-3:]) for i in range(width))
+        unlike = numbers or (at is None and re.fullmatch(r"[\w#.-]+", row[place], re.ASCII))
+        if recurs or not names or not (unlike or 2 * len(row[place]) <= usual):
             break
         at = index
     return at
 
 
+def table_of(rows: Iterable[Row], left_out: Counter[str]) -> Table:
+    """Columns of the rows below the header. A row with too many cells is refused."""
+    rows = filled(rows)
+    head = list(islice(rows, _HEAD))
+    at = _header([cells for _, cells in head])
+    header = [] if at is None else head[at][1]
+    blank = [""] * (len(header) or _usual_width([cells for _, cells in head]))
+    table: Table = {name: [] for name in column_names(header or blank)}
+    left_out["title"] += at or 0
+    for line, cells in chain(head[0 if at is None else at + 1 :], rows):
+        if len(cells) > len(blank):
+            raise LabError("corpora.ragged", line=line, found=len(cells), expected=len(blank))
+        if cells == header:
+            left_out["headers"] += 1
+            continue
+        for column, cell in zip(table.values(), cells + blank, strict=False):
+            column.append(cell)
+    return table
+
+
 def column_names(header: Sequence[str]) -> list[str]:
     if len(header) > MAX_COLUMNS:
         raise LabError("corpora.too_many_columns", limit=MAX_COLUMNS)
-    names: list[str] = []
-    for place, cell in enumerate(header, 1):
-        name = tidy(cell)[:80] or str(place)
-        while name in names:
-            name += f" ({place})"
-        names.append(name)
-    return names
-
-
-def _value(cell: str) -> str:
-    return "" if cell in _MISSING else cell
+    names = [tidy(well_formed(cell))[:80] or str(n) for n, cell in enumerate(header, 1)]
+    return [f"{name} ({n + 1})" if name in names[:n] else name for n, name in enumerate(names)]

@@ -47,7 +47,8 @@ def test_a_gbk_file_is_trained_on_through_a_refresh_and_the_run_comes_back(lab, 
     text.write_bytes("\r\n\r\n".join(stories).encode("gbk"))
     lab.open(f"/train?corpus=own&layers=1&width=32&batch=2&evaluations=3&steps={SHORT}")
     lab.page.locator("input[type=file]").set_input_files(text)
-    expect(lab.figure("read")).to_contain_text("gbk", **WAIT)
+    expect(lab.figure("read")).to_contain_text(stories[0][:6], **WAIT)
+    expect(lab.page.get_by_text("Encoding: gbk")).to_be_visible()
     lab.settle()
 
     button(lab, "Train").click()

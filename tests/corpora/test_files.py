@@ -141,17 +141,33 @@ def test_every_encoding_gives_the_same_corpus(language, codec, found, name):
         (TRADITIONAL, "big5"),
         (TRADITIONAL, "gbk"),
         (TRADITIONAL, "utf-16-le"),
-        ("下雨了。", "gbk"),
         ("下雨了。", "big5"),
-        ("我用Python写诗，很开心。", "gbk"),
         ("I don’t know. It’s late.", "cp1252"),
-        ("“Naïve”—said Zoë… £5", "cp1252"),
         ("Meet me at the café", "cp1252"),
         ("Sie grüßen. Schöne Grüße!", "cp1252"),
     ],
 )
 def test_short_text_is_decoded_exactly(text, codec):
     assert decode(text.encode(codec)) == (text, codec.removesuffix("-le"))
+
+
+@pytest.mark.parametrize(
+    ("text", "codec"),
+    [("下雨了。", "gbk"), ("我用Python写诗，很开心。", "gbk"), ("“Naïve”—said Zoë… £5", "cp1252")],
+)
+def test_text_too_short_to_tell_gets_a_doubt_that_the_option_settles(text, codec):
+    assert "--encoding" in str(read_corpus(text.encode(codec)).reading.notes[0])
+    told = read_corpus(text.encode(codec), encoding=codec)
+    assert (told.documents.train[0].text, notes(told)) == (text, {"too_short"})
+
+
+def test_a_damaged_byte_is_never_passed_over():
+    for language in ("en", "zh"):
+        data = "\n".join(documents(language)).encode()
+        try:
+            assert "garbled" in notes(read_corpus(data[:500] + b"\xff" + data[500:]))
+        except LabError as error:
+            assert "--encoding" in str(error)
 
 
 def test_pasted_tables_are_recognised():
@@ -233,7 +249,7 @@ def test_what_was_understood_can_be_overruled():
     lines = shapes("en")["a-sentence-a-line.txt"]
     counts = [read_corpus(lines, layout=each).document_count for each in ("lines", "whole")]
     assert counts == [36, 1] and read_corpus(lines, language="zh").language == "zh"
-    assert decode("Привет".encode("cp1251"), "cp1251").text == "Привет"
+    assert decode("Привет".encode("cp1251"), "cp1251")[0] == "Привет"
 
 
 def test_a_folder_is_its_files(tmp_path):
@@ -245,14 +261,17 @@ def test_a_folder_is_its_files(tmp_path):
         (tmp_path / name).write_bytes(content)
     corpus = load_corpus(tmp_path)
     assert_same(corpus, "zh")
-    assert (corpus.reading.encoding, notes(corpus)) == ("utf-8, gbk", {"other_files"})
+    assert (corpus.reading.encoding, notes(corpus)) == (
+        "utf-8, gbk",
+        {"other_files", "in_file", "encoding"},
+    )
+
+
+def test_a_folder_with_nothing_to_read_says_why(tmp_path):
+    with pytest.raises(LabError, match="holds no files"):
+        load_corpus(tmp_path)
     (tmp_path / "paper.txt").write_bytes(b"%PDF-1.7")
     with pytest.raises(LabError, match=r"paper\.txt: This is a PDF"):
-        load_corpus(tmp_path)
-
-
-def test_an_empty_folder_says_what_it_should_hold(tmp_path):
-    with pytest.raises(LabError, match=r"\.txt \.md"):
         load_corpus(tmp_path)
 
 
@@ -260,7 +279,7 @@ def test_an_empty_folder_says_what_it_should_hold(tmp_path):
     ("data", "name", "options", "said"),
     [
         (b"%PDF-1.4\nstream", "a.txt", {}, "PDF"),
-        (b"PK\x03\x04rest", "a.csv", {}, "Word, Excel or zip"),
+        (b"PK\x03\x04rest", "a.csv", {}, "Word, zip or old Excel"),
         (b"{\\rtf1 Hello}", "a.txt", {}, "Word"),
         (b"\x1f\x8b\x08", "a.txt", {}, "compressed"),
         (bytes(range(256)) * 9, "a.txt", {}, "binary"),
@@ -274,9 +293,9 @@ def test_an_empty_folder_says_what_it_should_hold(tmp_path):
             {"encoding": "utf-8"},
             "Line 1",
         ),
-        ("今日はとてもいい天気ですね。".encode("shift_jis"), "a.txt", {}, "Save it again as UTF-8"),
-        ("下雨了。\n我们回家了。".encode()[:-1], "a.txt", {}, "Line 2 is not valid utf-8"),
-        ("下雨了。\n我们回家了。".encode("gbk")[:-1], "a.txt", {}, "Line 2 is not valid gbk"),
+        ("下雨了。\n我们回家了。".encode()[:-1], "a.txt", {}, "Save it again as UTF-8"),
+        ("下雨了。\n我们回家了。".encode()[:-1], "a.txt", {"encoding": "utf-8"}, "Line 2 is not"),
+        ("下雨了。\n我们回家了。".encode("gbk")[:-1], "a.txt", {"encoding": "gbk"}, "Line 2 is"),
         (b"Hello.", "a.txt", {"encoding": "hex"}, "no encoding named"),
         (b"Hello.", "a.txt", {"layout": "columns"}, "paragraphs, lines, whole"),
         (b"id,text\n1,Owls hunt.\n2,Yes, they do.\n", "a.csv", {}, "Line 3 has 3 cells"),
@@ -286,7 +305,7 @@ def test_an_empty_folder_says_what_it_should_hold(tmp_path):
         (b"id,text\n1,Owls hunt.\n", "a.csv", {"column": "body"}, "id, text"),
         (b"id,text\n1,Owls hunt.\n", "a.csv", {"column": "id"}, "holds no words"),
         (b'{"text": "Owls hunt."}\n\n{"text": oops}\n', "a.jsonl", {}, "line 3"),
-        (b"[" * 100_000, "a.jsonl", {}, "line 1"),
+        (b'{"a":' * 100_000, "a.jsonl", {}, "line 1"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -329,9 +348,11 @@ def test_the_command(tmp_path, capsys):
         "characters": sum(map(len, documents("zh"))),
         "encoding": "gbk",
     }
-    assert "line 4" in printed.err
+    assert "above the header: 2" in printed.err
     main(["corpus", str(file)])
-    assert "Text column text" in " ".join(capsys.readouterr().out.split())
+    shown = " ".join(capsys.readouterr().out.split())
+    assert "Text column text Columns not used id, score" in shown
+    assert "1. 第0条小船一早就离开了港口，再也没有回头。 ¦" in shown and "3. 第2条" in shown
     with pytest.raises(SystemExit, match="2"):
         main(["corpus", str(file), "--column", "words"])
     assert "id, text, score" in capsys.readouterr().err

@@ -11,6 +11,20 @@ from ptm_core.errors import LabError
 PARTS = [
     *'\n\n\n\r\t,,;|"" {}[]:#*-\0\x1f\x85\u2028\u3000\ufeff\ud800\u0301',
     *("text", "label", "sep=;\n", '{"text": ', '"\\ud800"', "null", "1", "```", "<b>", "\n\n"),
+    *(
+        "# ",
+        "$",
+        "$$",
+        "![",
+        "](a.b)",
+        "&#",
+        "<!--",
+        "-->",
+        "\\",
+        " = a = \n",
+        "<doc id=1>\n",
+        "1. ",
+    ),
     *("Owls hunt. ", "a long line that was wrapped by hand and", "下雨了。", "”", "é", "🦉"),
 ]
 TEXTS = st.lists(st.sampled_from(PARTS), max_size=60).map("".join) | st.text()
@@ -40,7 +54,7 @@ def test_any_file_gives_a_corpus_or_a_message(data, name, encoding, layout, colu
     except LabError as error:
         assert error.message.text("zh").encode()
         return
-    assert corpus.fingerprint and corpus.described()
+    assert corpus.fingerprint and corpus.described() and corpus.opening()
     assert all(note.text("zh").encode() for note in corpus.reading.notes)
     assert len({each.text for each in corpus.documents}) == len(corpus.documents)
     for each in corpus.documents:

@@ -161,9 +161,12 @@ def test_what_was_understood_of_a_file_can_be_overruled(open_page, in_threads):
     rows = [f'{HOSTILE} {k};"{text}"' for k, text in enumerate(stories())]
     data = "\r\n".join(["My stories", "", "title;body", *rows]).encode("utf-16")
     app = upload(open_page(f"/train?corpus=own&{SMALL}"), "mine.csv", data)
-    assert {"utf-16", "body", "40"} <= {value for _, value in figures(app)["read"]["cells"]}
+    shown = " ".join(each.proto.body for each in app.get("html"))
+    assert all(fact in shown for fact in ("Encoding: utf-16", "column: body", "Documents: 40"))
+    assert "above the header: 1" in shown
+    assert figures(app)["read"]["cells"][0][0].startswith(stories()[0].split(".")[0] + ". ¦")
     widget(app, "selectbox", "column").select("title")
-    assert HOSTILE in dict(figures(checked(app.run()))["read"]["cells"]).popitem()[1]
+    assert HOSTILE in figures(checked(app.run()))["read"]["cells"][0][0]
     widget(app, "selectbox", "encoding").select("gbk")
     widget(checked(app.run()), "selectbox", "encoding").select_index(0)
     widget(checked(app.run()), "selectbox", "column").select("body")

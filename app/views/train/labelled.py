@@ -6,12 +6,12 @@ from app import draw
 from app.address import Address
 from app.language import t
 from app.views.train import panels
-from app.views.train.material import Upload, uploader
+from app.views.train.material import Upload, remarks, uploader
 from ptm_core.corpora import ENCODINGS, Task, read_labelled
 
 OWN = "own"
 _SLOT = "train/labels"
-_SHOWN_CLASSES = 8
+_SHOWN_CLASSES, _SHOWN_ROWS, _SHOWN_LENGTH = 8, 3, 120
 
 
 def panel(at: Address) -> Task | None:
@@ -27,7 +27,7 @@ def panel(at: Address) -> Task | None:
         with draw.guard():
             task = upload.read(read_labelled)
             upload.columns = task.reading.columns
-            _describe(upload.name, task)
+            _describe(at, upload.name, task)
         with overrides:
             upload.override(at, "encoding", {name: name for name in ENCODINGS}, OWN)
             if columns := {name: name[:60] for name in upload.columns}:
@@ -37,7 +37,7 @@ def panel(at: Address) -> Task | None:
         return task
 
 
-def _describe(name: str, task: Task) -> None:
+def _describe(at: Address, name: str, task: Task) -> None:
     reading, comma = task.reading, t("train.comma")
     classes = comma.join(label[:30] for label in task.labels[:_SHOWN_CLASSES])
     said = t(
@@ -52,7 +52,16 @@ def _describe(name: str, task: Task) -> None:
         held_out=len(task.examples.held_out),
     )
     panels.heading(name[:80], said)
-    draw.notes(reading.notes)
+    remarks(reading)
+    headings = [t(f"train.data.shown.{key}") for key in ("label", "text", "second")]
+    first = [(each.label, each.text, each.second) for each in task.examples.train[:_SHOWN_ROWS]]
+    width = 3 if task.shape == "pair" else 2
+    rows = [{headings[n]: _shortened(row[n]) for n in range(width)} for row in first]
+    draw.table(at, rows, "read")
+
+
+def _shortened(text: str) -> str:
+    return text[:_SHOWN_LENGTH] + "…" * (len(text) > _SHOWN_LENGTH)
 
 
 def python() -> str:

@@ -11,7 +11,16 @@ from app import controls, draw, jobs, share
 from app.address import Address
 from app.language import language, say, t
 from app.views.train import panels
-from ptm_core.corpora import CORPORA, ENCODINGS, LAYOUTS, SUFFIXES, Corpus, read_corpus
+from ptm_core.corpora import (
+    CORPORA,
+    ENCODINGS,
+    KINDS,
+    LAYOUTS,
+    SUFFIXES,
+    Corpus,
+    Reading,
+    read_corpus,
+)
 from ptm_core.corpora.decoding import MAX_MEGABYTES
 from ptm_core.errors import LabError
 from ptm_core.pretrained.edits import hide, last_word, units
@@ -70,7 +79,7 @@ class Upload(Generic[T]):
         shown = {AUTOMATIC: t("train.data.automatic"), **options}
         shared = controls.bound(at, f"{slot}/{key}", self.choices.get(key, AUTOMATIC), store)
         label = t(f"train.data.choices.{key}")
-        st.selectbox(label, list(shown), format_func=shown.__getitem__, width=170, **shared)
+        st.selectbox(label, list(shown), format_func=shown.__getitem__, width=140, **shared)
 
 
 def uploader(at: Address, slot: str, label: str) -> None:
@@ -180,15 +189,25 @@ def _paste_box(at: Address, upload: Upload[tuple[Corpus, Material]] | None) -> N
     st.text_area(t("train.data.paste"), height=170, **controls.bound(at, "paste", pasted, store))
 
 
+def remarks(reading: Reading) -> None:
+    """Each doubt by itself, with what settles it; then all that was left out, in one note."""
+    doubts = [note for note in reading.notes if note.key.startswith("corpora.doubt.")]
+    for doubt in doubts:
+        draw.note(doubt, "warning")
+    draw.notes(note for note in reading.notes if note not in doubts)
+
+
 def _describe(at: Address, corpus: Corpus) -> None:
-    what, value = t("train.data.what"), t("train.data.value")
-    draw.notes(corpus.reading.notes)
-    draw.table(at, [{what: label, value: found} for label, found in corpus.described()], "read")
+    facts = (t("train.data.fact", name=say(name), value=say(v)) for name, v in corpus.described())
+    draw.caption(" · ".join(facts))
+    remarks(corpus.reading)
+    draw.table(at, [{t("corpora.shown.opening"): text} for text in corpus.opening()], "read")
 
 
 def _overrides(at: Address, upload: Upload[tuple[Corpus, Material]]) -> None:
     offered: dict[str, dict[str, str]] = {
         "encoding": {name: name for name in ENCODINGS if isinstance(upload.data, bytes)},
+        "kind": {name: t(f"corpora.kinds.{name}") for name in KINDS},
         "layout": {name: t(f"corpora.layouts.{name}") for name in LAYOUTS},
         "column": {name: name[:60] for name in upload.columns},
         "language": {"en": t("corpora.languages.english"), "zh": t("corpora.languages.chinese")},

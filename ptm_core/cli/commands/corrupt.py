@@ -7,6 +7,7 @@ import typer
 from rich.table import Table
 from rich.text import Text
 
+from ptm_core.cli.commands.corpus import EncodingOption
 from ptm_core.cli.output import (
     JsonFlag,
     SetOption,
@@ -43,6 +44,7 @@ def command(
     settings: SetOption = None,
     svg: SvgOption = None,
     as_json: JsonFlag = False,
+    encoding: EncodingOption = None,
 ) -> None:
     """Show the training example that a scheme makes of a text."""
     from ptm_core.corpora.decoding import read_text_file
@@ -57,7 +59,7 @@ def command(
     if other is not None and other_text(configured, "en") is None:
         raise LabError("objectives.takes_no_other", scheme=scheme)
     check_apart(svg, file)
-    typed = read_text_file(file) if file else text or ""
+    typed = read_text_file(file, encoding) if file else text or ""
     with download_bar(tokenizer) as progress:
         document = read(typed, get_tokenizer(tokenizer, progress=progress))
     for draw_seed in range(seed, seed + draws):

@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ptm_core.cli.commands.corpus import ColumnOption, EncodingOption, LanguageOption, LayoutOption
+from ptm_core.cli.commands.corpus import (
+    ColumnOption,
+    EncodingOption,
+    KindOption,
+    LanguageOption,
+    LayoutOption,
+)
 from ptm_core.cli.hosting import ClusterOption
 from ptm_core.cli.output import JsonFlag, SetOption, check_apart, emit, err, out, read_settings
 from ptm_core.errors import LabError
@@ -38,6 +44,7 @@ def command(
     layout: LayoutOption = None,
     column: ColumnOption = None,
     language: LanguageOption = None,
+    kind: KindOption = None,
     cluster: ClusterOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -51,7 +58,7 @@ def command(
         check_writable(file)
         check_apart(file, corpus)
     source, notes = _source(
-        corpus, encoding=encoding, layout=layout, column=column, language=language
+        corpus, encoding=encoding, layout=layout, column=column, language=language, kind=kind
     )
     if resume:
         state = _resumed(training.load(resume), recipe, source, given)
