@@ -166,7 +166,7 @@ def slider(
             kind(low),
             kind(high),
             step=None if step is None else kind(step),
-            format=None if round(value, 2) == value else "%g",
+            format=None if round(value, 2) == value else "%.3g",
             width=_wide(at, width),
             help=help,
             **_public(at, name, value, resets, (low, high, step)),

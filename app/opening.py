@@ -34,6 +34,7 @@ _TELLING_LABEL = {
     "sop": "swapped",
     "ernie2-distance": "same-document",
     "ernie2-token-doc": "yes",
+    "ernie2-relevance": "clicked",
 }
 
 
@@ -80,7 +81,7 @@ def _of_replacement(example: Example) -> Iterator[str]:
     actions = (example.generator or example).encoder.actions.tolist()
     selected = sum(action > Action.SPECIAL for action in actions)
     odd = sum(action in _NOT_MASKED for action in actions)
-    if _too_few(selected - odd, selected):
+    if 4 * odd > selected:
         yield "not_masked"
     if example.generator and _too_few(int(example.targets[0].labels.sum()), selected):
         yield "sampled_the_original"

@@ -150,6 +150,7 @@ def _target_row(example: Example, targets: Targets, above: Sequence[Chip], decod
             Chip(
                 _caption(f"schemes.classes.{label}", label) if targets.classes else label,
                 "target",
+                over=str(k + 1) if targets.head == "plm" else "",  # XLNet's order of prediction
                 sees=sees,
                 column=position if column is None else column,
                 span=above[position].span,

@@ -1,5 +1,7 @@
 """/objectives, without a browser."""
 
+import re
+
 import pytest
 
 from app.address import link
@@ -90,6 +92,23 @@ def test_the_tally_reports_what_was_drawn(open_page):
     app = open_page(address(view="tally", scheme="spanbert", text="a " * 20))
     assert "15.0% of tokens" in captions(app)[0]
     assert "rule's mean is 3.80" in captions(app)[1]
+
+
+def test_macberts_tally_shows_its_rule_and_says_how_it_drew(open_page):
+    app = open_page(address(view="tally", scheme="macbert"))
+    assert "only among the words that have an entry" in notes(app)[0]
+    mean = float(re.match(r"Mean ([\d.]+),", captions(app)[1])[1])
+    assert mean == pytest.approx(2, abs=0.2)  # runs of 1 to 4 words: 40, 30, 20 and 10%
+
+
+def test_the_tally_counts_the_draws_that_overshoot(open_page):
+    app = open_page(address(view="tally", scheme="wwm", text="人工智能改变世界"))
+    assert notes(app) == ["No word is cut in two, so 100.0% of the draws overshoot the rate."]
+
+
+def test_xlnets_targets_are_numbered_in_their_order(open_page):
+    app = open_page(address(scheme="xlnet", text=TEXT, chosen="1,4,7", order="right-to-left"))
+    assert [chip["over"] for chip in rows(app)[2]["chips"]] == ["3", "2", "1"]
 
 
 @pytest.mark.parametrize(("policy", "distinct"), [("static", 1), ("copies", 3), ("dynamic", 5)])

@@ -16,7 +16,7 @@ FILES = [file for file in FILES if file.stem not in ("predict", "pretrained", "j
 
 # A pattern that no Chinese text may match, and what to write in its place.
 RETIRED = {
-    "堆栈": "编码器, 解码器",
+    "[堆层]栈": "编码器, 解码器",
     "替身": "替代模型",
     "故事小": "微型 GPT（故事语料）",
     "一袋": "打乱顺序的词元",

@@ -83,7 +83,7 @@ def differs(at: Address) -> None:
         return
     for later, earlier in ((first, second), (second, first)):
         if MODELS[later].changes_from(earlier):
-            parts.changes(MODELS[later], earlier)
+            parts.changes(MODELS[later], earlier, every_aspect=False)
     compared = compare(first, second)
     rows = [
         {

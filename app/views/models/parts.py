@@ -41,7 +41,7 @@ def heading(text: str) -> None:
     st.html(f'<h2 class="ptm-heading">{html.escape(text)}</h2>')
 
 
-def changes(model: Model, other: str | None) -> None:
+def changes(model: Model, other: str | None, every_aspect: bool = True) -> None:
     """What the paper changed from its parent or its rival, by aspect."""
     heading(
         t("models.changed", model=model.title, parent=MODELS[other].title)
@@ -49,7 +49,10 @@ def changes(model: Model, other: str | None) -> None:
         else t("models.first")
     )
     said = model.changes_from(other)
-    panels = {t(f"atlas.aspects.{aspect}"): said.get(aspect) for aspect in ASPECTS}
+    panels = {
+        t(f"atlas.aspects.{aspect}"): said.get(aspect)
+        for aspect in (ASPECTS if every_aspect else said)
+    }
     facts(panels, t("models.unchanged" if other else "models.no_attention"))
 
 

@@ -89,6 +89,8 @@ def _summary(name: str, options: Mapping[str, object]) -> str:
 
 def _exceptions(name: str, example: Example) -> list[str]:
     """Words for what chance did, where the picture would seem to deny the summary."""
+    if any(note.key == "objectives.one_sentence_to_shuffle" for note in example.notes):
+        return []
     keys = [f"schemeviews.exceptions.{each}" for each in opening.exceptions(name, example)]
     return [t(key) for key in keys if has(key)]
 

@@ -6,21 +6,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import streamlit as st
+from numpy.random import default_rng
 
 from app import controls, draw
 from app.address import Address
 from app.language import has, t
 from app.views.objectives import inputs
 from ptm_core.figures import Row, TokenFigure, text_chips
-from ptm_core.objectives import SCHEMES, Action, Scheme, make_scheme
+from ptm_core.messages import Message
+from ptm_core.objectives import SCHEMES, Action, Draw, Example, Scheme, make_scheme
 from ptm_core.objectives.cloze import WholeWord
+from ptm_core.objectives.macbert import NGRAM_WEIGHTS, MacBert
 from ptm_core.objectives.studies import Tally, tally
 from ptm_core.text import Passage, read
 
 DRAWS = 1000
 LONG, LONG_DRAWS = 512, 100  # the text and the draws that span lengths are counted on
 _LONGEST_BAR = 11
-_WITH_NOTES = ("electra", "macbert", "ernie-phrase", "ernie-entity", "ernie2-discourse")
+_OVERSHOOT = "objectives.overshoot"
 _SPANS = ("albert", "spanbert", "macbert", "xlnet", "unilm", "bart-infill", "t5", "t5-iid")
 _RANDOM = [name for name, scheme in SCHEMES.items() if scheme.selects or scheme.classes]
 
@@ -49,12 +52,21 @@ def show(at: Address) -> None:
         draw.figure(at, _frequencies(passage, counts, seed))
         draw.caption(t("schemeviews.tally.rate", draws=DRAWS, rate=counts.rate))
     _charts(at, request, counts, first)
-    draw.notes(request.example(first).notes[:1] if name in _WITH_NOTES else ())
+    draw.notes(_notes(request.example(first), counts))
     code = (
         f"counts = tally({request.python(f'{first} + k')} for k in range({DRAWS}))\n"
         "counts.rate, counts.actions, counts.span_tokens, counts.labels"
     )
     inputs.python(at, passage, code, "from ptm_core.objectives.studies import tally")
+
+
+def _notes(example: Example, counts: Tally) -> list[Message | str]:
+    """What holds for every draw, and how many draws kept a word whole at the rate's expense."""
+    of_one_draw = (_OVERSHOOT, "objectives.unilm_mode")
+    notes = [note for note in example.notes if note.key not in of_one_draw]
+    always: list[Message | str] = [note for note in notes if counts.notes[note.key] == DRAWS]
+    share = counts.notes[_OVERSHOOT] / DRAWS
+    return [*always, t("schemeviews.tally.overshoot", share=share)] if share else always
 
 
 def _frequencies(passage: Passage, counts: Tally, seed: int) -> TokenFigure:
@@ -101,12 +113,18 @@ def _lengths(scheme: Scheme, request: inputs.Request, first: int) -> Panel | Non
     passage = request.passage
     copies = [passage.text] * math.ceil(LONG / len(passage))
     long = read(" ".join(copies), passage.document.tokenizer, limit=None).passage(0, LONG)
-    counts = tally(replace(request, passage=long).example(first + k) for k in range(LONG_DRAWS))
+    seeds = range(first, first + LONG_DRAWS)
+    if isinstance(scheme, MacBert):  # among all words, as in training: listed ones seldom adjoin
+        counts = tally(scheme.build(long, Draw(default_rng(seed))) for seed in seeds)
+    else:
+        counts = tally(map(replace(request, passage=long).example, seeds))
     in_words = request.name in ("albert", "spanbert", "macbert")
     spans = counts.span_words if in_words else counts.span_tokens
     if not spans:
         return None
     weights = scheme.weights() if isinstance(scheme, WholeWord) else []
+    if isinstance(scheme, MacBert):
+        weights = list(NGRAM_WEIGHTS)
     longest = len(weights) + 1 if weights else _LONGEST_BAR
     capped = Counter(min(length, longest) for length in spans.elements())
     lengths = range(1, max(*capped, len(weights)) + 1)
@@ -117,6 +135,8 @@ def _lengths(scheme: Scheme, request: inputs.Request, first: int) -> Panel | Non
     if weights:
         expected = sum(length * weight for length, weight in enumerate(weights, 1)) / sum(weights)
         caption += " " + t("schemeviews.tally.rule_mean", mean=expected)
+    if isinstance(scheme, MacBert):
+        caption += " " + t("schemeviews.tally.among_all")
     series = _series([capped[length] for length in lengths], rule)
     return Panel("words" if in_words else "tokens", labels, series, caption)
 
