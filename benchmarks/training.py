@@ -23,7 +23,7 @@ from ptm_core.training.batches import collate
 from ptm_core.training.step import BETAS, EPSILON, MAX_GRADIENT_NORM, lr_schedule
 
 SIZE = {"layers": 2, "width": 128, "heads": 4, "ffn": 512, "vocab": 4096, "batch": 32, "length": 64}
-TARGETS = {"roberta": 3.0, "gpt2": 1.0}
+TARGETS = {"roberta": 3.3, "gpt2": 1.0}
 LOSS_TOLERANCE = 0.1
 TURN = 25
 

@@ -1,5 +1,6 @@
 """Two ways to do less work for the same numbers. Tests hold each equal to the plain path."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -88,12 +89,14 @@ class _Chunked(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, table: Tensor, bias: Tensor, labels: Tensor) -> Tensor:
         total, d_x = x.new_zeros(()), []
         d_table, d_bias = torch.zeros_like(table), torch.zeros_like(bias)
-        for start in range(0, len(x), CHUNK):
-            rows, wanted = x[start : start + CHUNK], labels[start : start + CHUNK, None]
-            p = functional.linear(rows, table, bias).softmax(dim=1)
-            right = p.gather(1, wanted)
-            total -= right.clamp(min=torch.finfo(p.dtype).tiny).log().sum()
-            d_logits = p.scatter_(1, wanted, right - 1)
+        chunks = math.ceil(len(x) / CHUNK)
+        for rows, wanted in zip(x.chunk(chunks), labels[:, None].chunk(chunks), strict=True):
+            # The softmax works in place: fresh memory for a matrix this large is slow to get.
+            z = functional.linear(rows, table, bias)
+            right = z.sub_(z.amax(dim=1, keepdim=True)).gather(1, wanted)
+            sums = z.exp_().sum(dim=1, keepdim=True)
+            total += (sums.log() - right).sum()
+            d_logits = z.div_(sums).scatter_(1, wanted, right.exp() / sums - 1)
             d_x.append(d_logits @ table)
             d_table.addmm_(d_logits.T, rows)
             d_bias += d_logits.sum(dim=0)
