@@ -32,7 +32,7 @@ class Cache:
         return self.folder / name
 
     def recalled(self, trial: Trial) -> Trial:
-        """`trial`, as far on as the folder can take it. A damaged file is worked out again."""
+        """`trial` with the run and measurements found here. A damaged file counts as missing."""
         known = {m: found for m in trial.measures if (found := self._measurement(trial, m))}
         measures = (*known, *(measure for measure in trial.measures if measure not in known))
         trial = replace(trial, measures=measures, measurements=tuple(known.values()))

@@ -32,7 +32,7 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Measure(ABC):
-    """A way to question a trained run. Two equal measures of one run are taken once."""
+    """Computes metrics from a trained run. Two equal measures of one run are computed once."""
 
     needs_stories: ClassVar[bool] = False
     """Whether it asks for labels or facts that only the story corpora have."""

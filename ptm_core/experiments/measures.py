@@ -1,4 +1,4 @@
-"""What is asked of a trained run. Each is plain data, and loads torch only when it is taken."""
+"""What is measured on a trained run. A measure is plain data, and loads torch when called."""
 
 import math
 from dataclasses import dataclass

@@ -53,7 +53,7 @@ def _fitted_accuracy(state: State, settings: Settings, count: int) -> float:
 
     x, y = read([loader.training_batch(step).examples for step in range(FITTING_STEPS)])
     weights = torch.linalg.solve(x.T @ x + torch.eye(x.shape[1]), x.T @ y)
-    x, y = read([drawn.examples for drawn in loader.held_out_batches(count)])
+    x, y = read([loaded.examples for loaded in loader.held_out_batches(count)])
     return float(((x @ weights > 0) == (y > 0)).double().mean())
 
 

@@ -12,7 +12,7 @@ from ptm_core.recipes import Settings
 from ptm_core.training import Source, State
 
 TRAINING_SHARE = 0.75
-"""Of a trial's progress bar."""
+"""The share of a trial's progress bar that stands for training."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Trial:
     state: State
     measures: tuple[Measure, ...]
     measurements: tuple[Measurement, ...] = ()
-    """Of the first measures, in order."""
+    """The results of the measures taken so far, in order."""
     cpu_seconds: float = 0.0
 
     def __hash__(self) -> int:

@@ -28,7 +28,7 @@ MAX_BYTES = 8 * 2**30
 
 @dataclass(frozen=True)
 class PretrainingTask:
-    """One kind of batch: a scheme, and how its place in the run is told apart."""
+    """A scheme as a run trains it. Every batch is of one task."""
 
     scheme: Scheme
     optional: str = ""
@@ -76,9 +76,8 @@ def _single_task(settings: "Settings", left_out: Collection[str]) -> Pretraining
     if settings.leak:
         return PretrainingTask(Leaking())
     if settings.kind == "seq2seq" and settings.form in ("prefix", "decoder"):
-        return PretrainingTask(
-            OneStack(scheme, "prefix" if settings.form == "prefix" else "causal")
-        )
+        mask = "prefix" if settings.form == "prefix" else "causal"
+        return PretrainingTask(OneStack(scheme, mask))
     if not isinstance(scheme, TokenTask) or settings.kind == "tasks":
         return PretrainingTask(scheme)
     if settings.pair != "none" and settings.pair not in left_out:
@@ -123,7 +122,7 @@ def _task_names(settings: "Settings") -> list[str]:
 
 
 def architecture(settings: "Settings", vocab: int) -> Architecture:
-    """The network that is kept, with the tables and streams that its tasks need."""
+    """The network to train (a discriminator or a student), with the tables that its tasks need."""
     network, schemes = settings.network, [task.scheme for task in pretraining_tasks(settings)]
     segments = max(scheme.segments for scheme in schemes)
     if segments == 1 or network.relative_segments or settings.format.endswith("-sentences"):

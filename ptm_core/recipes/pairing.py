@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, get_args
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
 from ptm_core.nn import Architecture
-from ptm_core.objectives import SCHEMES
+from ptm_core.objectives import SCHEMES, TokenTask
 from ptm_core.objectives.pairs import PAIR_FORMATS
 from ptm_core.objectives.scheme import Kind
 from ptm_core.settings import Value
@@ -23,9 +23,9 @@ FORMS_OF: dict[Kind, tuple[str, ...]] = {
 """The forms of network that a kind of objective can train; for the others, only `encoder`."""
 
 FOLLOW_THE_OBJECTIVE = frozenset({"form", "pair", "same_place", "format", "shots"})
-"""Keys whose recipe's value gives way to the user's other choices."""
+"""Keys that are turned off, not refused, when the recipe's value does not suit a new objective."""
 SOMETIMES_READ = ("stride", "summary", "distance")
-"""The sizes of mechanisms that a Transformer may lack."""
+"""Keys that are read only if their mechanism is on."""
 
 
 def kind_of(objective: object) -> Kind:
@@ -41,6 +41,11 @@ def _is(values: Values, *kinds: Kind) -> bool:
     return kind_of(values["objective"]) in kinds
 
 
+def _joins(values: Values, *kinds: Kind) -> bool:
+    """Only a `TokenTask` can corrupt an input that a sentence task has laid out."""
+    return _is(values, *kinds) and isinstance(SCHEMES[str(values["objective"])], TokenTask)
+
+
 def _reads_forward(values: Values) -> bool:
     return values["form"] == "decoder" and values.get("direction", "forward") == "forward"
 
@@ -49,8 +54,8 @@ def _format_fits(values: Values) -> bool:
     if values["objective"] in ("nsp", "sop") or values["pair"] != "none":
         return values["format"] in PAIR_FORMATS
     if values["format"] == "two-segments":
-        return _is(values, "cloze", "permutation", "replaced")
-    packs = _is(values, "cloze", "replaced") and not values["memory"]
+        return _joins(values, "cloze", "permutation", "replaced")
+    packs = _joins(values, "cloze", "replaced") and not values["memory"]
     return packs and values["format"] not in PAIR_FORMATS
 
 
@@ -60,7 +65,7 @@ def _distils(values: Values) -> bool:
 
 
 RULES: dict[str, tuple[Value | None, Callable[[Values], bool]]] = {
-    "pair": ("none", lambda v: _is(v, "cloze") and not v["memory"] and not v["teacher_share"]),
+    "pair": ("none", lambda v: _joins(v, "cloze") and not (v["memory"] or v["teacher_share"])),
     "format": ("passage", _format_fits),
     "same_place": (False, lambda v: "nsp" in (v["pair"], v["objective"])),
     "teacher_share": (0, _distils),

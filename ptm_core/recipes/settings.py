@@ -23,7 +23,7 @@ MAX_STEPS = 50_000
 VOCAB = 1024
 
 DERIVED = ("vocab", "length", "body", "stacks", "roles", "tasks", "two_streams", "token_head")
-"""The network's switches that follow from the form, the objective and the corpus."""
+"""The network's settings that the user cannot set: form, objective and corpus decide them."""
 
 
 @dataclass(frozen=True)
@@ -181,7 +181,7 @@ def _keys(scheme: Scheme) -> dict[str, Setting]:
 
 
 def _shared(values: Mapping[str, Value]) -> dict[str, Value]:
-    """Those that are not a scheme's."""
+    """The values of the run and the network, without the scheme's."""
     known = Settings.settings() | Architecture.settings()
     return {key: value for key, value in values.items() if key in known}
 
@@ -211,20 +211,20 @@ def _network(family: Architecture, values: Mapping[str, Value]) -> Architecture:
     switches = {key: values[key] for key in family.settings() if key not in DERIVED}
     try:
         return family.configured(switches)
-    except LabError:  # perhaps only for a choice of the paper's that this run overrules
+    except LabError:  # the fault may lie in a setting that the form and objective replace
         form, kind = str(values["form"]), pairing.kind_of(values["objective"])
         implied = curriculum.implied_switches(form, kind, {**family.values(), **switches})
         return family.configured(switches | implied)
 
 
 def setting_title(key: str) -> Message:
-    """The words for a key, wherever it belongs."""
+    """A key's label, whether it belongs to the run, the network or the scheme."""
     names = (f"{area}.settings.{key}" for area in ("recipes", "nn", "schemes"))
     return Message(next(name for name in names if name in CORE))
 
 
 def choice_title(key: str, value: str) -> Message:
-    """The words for one of a key's choices."""
+    """The label of one of a key's choices."""
     names = (
         f"recipes.choices.{key}.{value}",
         f"nn.choices.{key}.{value}",

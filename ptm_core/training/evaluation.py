@@ -75,17 +75,17 @@ def score_batches(
     device = next(model.eval().parameters()).device
     rng, memory = torch.Generator(device).manual_seed(0), None
     scores: dict[str, RunningScore] = defaultdict(RunningScore)
-    for drawn in batches:
-        batch = collate(drawn.examples, drawn.task, str(device), drawn.new_documents)
+    for loaded in batches:
+        batch = collate(loaded.examples, loaded.task, str(device), loaded.new_documents)
         asked = {(read_as or {}).get(name, name): name for name in batch.targets}
-        targets = (t for example in drawn.examples for t in example.targets)
+        targets = (t for example in loaded.examples for t in example.targets)
         needs_weights = {t.head for t in targets if t.classes or t.boundaries is not None}
         for head in asked.keys() - model.heads.keys():
             if asked[head] in needs_weights:
                 raise LabError("training.no_head", head=loss_title(head))
         batch = replace(batch, targets={head: batch.targets[name] for head, name in asked.items()})
-        memory = None if drawn.new_documents is None else memory
+        memory = None if loaded.new_documents is None else memory
         losses, memory = compute_losses(model, batch, rng, memory)
         for head, loss in losses.items():
-            scores[drawn.loss_name(asked.get(head, head))].add(loss)
+            scores[loaded.loss_name(asked.get(head, head))].add(loss)
     return dict(scores)

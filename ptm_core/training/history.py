@@ -56,6 +56,6 @@ class History:
 
 
 def loss_title(name: str) -> Message:
-    """The words for a loss's name."""
+    """A loss's label."""
     key = f"training.losses.{name}"
     return Message(key if key in CORE else f"schemes.heads.{name}")

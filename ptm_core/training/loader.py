@@ -13,19 +13,14 @@ from ptm_core.errors import LabError
 from ptm_core.messages import Message
 from ptm_core.objectives import Action, Draw, Example, Sampler
 from ptm_core.objectives.corrupters import overwrite
-from ptm_core.recipes import (
-    PretrainingTask,
-    Settings,
-    architecture,
-    pretraining_tasks,
-    task_for_step,
-)
+from ptm_core.recipes import Settings, architecture
+from ptm_core.recipes.curriculum import PretrainingTask, pretraining_tasks, task_for_step
 from ptm_core.text.document import Passage
 from ptm_core.text.tokenizer import Bools, Ints
 from ptm_core.training.dataset import TokenizedCorpus
 
 ORDER, DYNAMIC, STATIC, POOL, PROBE = range(5)
-"""Keep the random streams of one seed apart."""
+"""Each use of randomness adds its own number to the seed, so that none disturbs another."""
 POOLED = 16  # batches that are drawn together and sorted by length
 RETRIES = 5000
 PROBES = 200  # passages that are tried, to see whether a corpus suits a task
@@ -34,7 +29,7 @@ HELD_OUT_BATCH = 32
 
 @dataclass(frozen=True)
 class ExampleBatch:
-    """The examples of one batch."""
+    """A batch before `collate` makes tensors of it."""
 
     task: PretrainingTask
     examples: list[Example]
@@ -76,7 +71,7 @@ class Loader:
 
 
 class TaskLoader:
-    """Draws one task's examples from one side of the corpus."""
+    """Builds one task's examples, from the training text or the held-out text."""
 
     def __init__(
         self,
@@ -125,7 +120,7 @@ class TaskLoader:
         return np.full(size, step * size // count), items
 
     def _shuffled(self, first: int, size: int) -> tuple[Ints, Ints]:
-        """Epochs and passages from place `first` of an endless reading, reshuffled each epoch."""
+        """The epoch and passage of examples `first` to `first + size`. Epochs are shuffled."""
         count = len(self.passages)
         epochs, items = np.divmod(first + np.arange(size), count)
         for epoch in range(epochs[0], epochs[-1] + 1):
@@ -133,7 +128,7 @@ class TaskLoader:
         return epochs, items
 
     def _bucketed(self, step: int, size: int) -> tuple[Ints, Ints]:
-        """A few batches are drawn together and parted by length, to save on padding."""
+        """A few batches are drawn together and sorted by length, to need little padding."""
         pooled = min(POOLED, len(self.passages) // (4 * size)) if self.sorts else 1
         if pooled < 2:
             return self._shuffled(step * size, size)
@@ -145,7 +140,7 @@ class TaskLoader:
         return epochs[chosen], items[chosen]
 
     def _example(self, item: int, rng: Generator) -> Example:
-        """Of passage `item`; or of another, if that one has nothing for this task."""
+        """An example from passage `item`, or from a random one if the task cannot use that one."""
         for _ in range(RETRIES):
             try:
                 return self._build(item, rng)
@@ -187,7 +182,7 @@ class TaskLoader:
 
 
 def find_left_out(settings: Settings, data: TokenizedCorpus) -> tuple[str, ...]:
-    """The optional tasks that the corpus has no material for. A task that must be there raises."""
+    """The optional tasks that the corpus has no material for. Raises for a required one."""
     left_out: list[str] = []
     checked: set[PretrainingTask] = set()
     while waiting := [t for t in pretraining_tasks(settings, left_out) if t not in checked]:

@@ -79,7 +79,7 @@ def line_up(
     layers: int = 2,
     width: int = 64,
 ) -> list[Racer]:
-    """Racers that have not begun. `budget` counts steps of plain MLM at this size."""
+    """The entrants, untrained. `budget` counts steps of plain MLM at this size."""
     if not 2 <= len(set(names)) == len(names) <= MOST:
         raise LabError("race.entrants_needed", most=MOST)
 

@@ -39,8 +39,8 @@ class Trainer:
         model, optimizer, settings = self.model.train(), self.optimizer, self.settings
         # The batch, the dropout and the learning rate all follow from the seed and the step's
         # number, so a run that is paused and resumed goes on exactly as it would have.
-        drawn = self.loader.training_batch(step)
-        batch = collate(drawn.examples, drawn.task, self.device, drawn.new_documents)
+        loaded = self.loader.training_batch(step)
+        batch = collate(loaded.examples, loaded.task, self.device, loaded.new_documents)
         self.rng.manual_seed((settings.seed * 2_654_435_761 + step) % 2**32)
         for group in optimizer.param_groups:
             group["lr"] = settings.lr * lr_schedule(step, self.phase_ends, settings.warmup)
@@ -49,7 +49,7 @@ class Trainer:
 
         losses, self.memory = compute_losses(model, batch, self.rng, self.memory)
         if not losses:  # by chance, a batch can have nothing to predict
-            return StepResult(drawn, losses, torch.zeros(()))
+            return StepResult(loaded, losses, torch.zeros(()))
         total = torch.stack([loss.weight * loss.value for loss in losses.values()]).sum()
 
         optimizer.zero_grad()
@@ -57,7 +57,7 @@ class Trainer:
         # One unusual batch must not throw the weights far: a long gradient is shortened.
         norm = nn.utils.clip_grad_norm_(model.parameters(), MAX_GRADIENT_NORM)
         optimizer.step()
-        return StepResult(drawn, losses, norm)
+        return StepResult(loaded, losses, norm)
 
 
 def make_optimizer(parameters: Iterable[nn.Parameter], weight_decay: float) -> torch.optim.AdamW:

@@ -15,6 +15,9 @@ def test_from_the_tree_to_a_card_its_code_and_its_objective(lab):
     lab.page.get_by_text("The code that implements it").click()
     lab.click("SpanBoundary")
     assert "class SpanBoundary" in lab.page.locator("pre:visible").inner_text()
+    lab.page.get_by_text("Its loss, from the source").click()
+    lab.page.get_by_text("def supervised_loss").wait_for()
+    assert "sbo (span boundary)" in lab.page.get_by_text("The heads that it scores").inner_text()
     lab.click("Explore its objective")
     assert "/objectives" in lab.page.url and lab.address()["scheme"] == "spanbert"
 

@@ -10,7 +10,7 @@ from ptm_core.corpora import Labelled, Mark, Split, Task, load_corpus, read_labe
 from ptm_core.errors import LabError
 from ptm_core.training import start
 from ptm_core.training.finetuning import METHODS, SHAPES, FineTuning, finetune, loop, scoring
-from ptm_core.training.finetuning.layout import Layout, with_targets
+from ptm_core.training.finetuning.layout import InputLayout, with_targets
 from ptm_core.training.runs.cache import tokenizer_of
 
 BRIEF = {"steps": 2, "examples": 8, "batch": 4, "evaluations": 0}
@@ -24,7 +24,7 @@ def few(shape, language="en", count=8):
 
 def layout_of(state, **changes):
     settings = state.settings.configured(changes)
-    return Layout(settings, tokenizer_of(state.tokenizer), state.corpus.language)
+    return InputLayout(settings, tokenizer_of(state.tokenizer), state.corpus.language)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

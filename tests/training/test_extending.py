@@ -14,7 +14,7 @@ from ptm_core import masks, messages
 from ptm_core.errors import LabError
 from ptm_core.nn import positions
 from ptm_core.nn.size import parameters
-from ptm_core.objectives import SCHEMES, Head, Targets, TokenTask, cloze
+from ptm_core.objectives import SCHEMES, Head, Scheme, Targets, TokenTask, cloze
 from ptm_core.objectives.corrupters import MaskShares
 from ptm_core.objectives.packing import ints
 from ptm_core.recipes import choice_title, configure
@@ -101,3 +101,13 @@ def test_a_scheme_trains_as_the_kind_and_heads_that_it_declares(small, monkeypat
     monkeypatch.setattr(Unrelated, "kind", "cloze")
     state = advance(small("bert", objective="unrelated"), 1)
     assert (state.settings.form, state.trained) == ("encoder", ("mlm", "odd", "nsp"))
+
+
+def test_a_scheme_that_lays_out_its_own_input_is_not_said_to_have_a_pair_task(monkeypatch):
+    class OwnLayout(Scheme):
+        kind, build = "cloze", SCHEMES["bert"].build
+
+    monkeypatch.setitem(SCHEMES, "own-layout", OwnLayout())
+    assert configure("bert", objective="own-layout").pair == "none"
+    with pytest.raises(LabError, match="pair=none"):
+        configure("bert", objective="own-layout", pair="nsp")

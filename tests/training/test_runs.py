@@ -119,9 +119,9 @@ def test_segment_memory_is_used_in_training(small, recipe):
 
 def test_the_student_starts_from_alternate_layers_of_a_trained_teacher(small):
     begun = advance(small("distilbert", teacher_share=0.5), 0)
-    taught = advance(begun, 3)
-    model, untrained = restore(taught).module, restore(begun).module
-    assert [set(step) for step in taught.history.training] == [{"teacher"}] * 3
+    handed_over = advance(begun, 3)
+    model, untrained = restore(handed_over).module, restore(begun).module
+    assert [set(step) for step in handed_over.history.training] == [{"teacher"}] * 3
     assert not model.teacher.embeddings.tokens.weight.equal(
         untrained.teacher.embeddings.tokens.weight
     )
@@ -129,7 +129,7 @@ def test_the_student_starts_from_alternate_layers_of_a_trained_teacher(small):
     student, teacher = model.network.encoder.blocks, model.teacher.encoder.blocks
     assert len(teacher) == 2 * len(student)
     assert student[1].feed.up.weight.equal(teacher[2].feed.up.weight)
-    later = restore(advance(taught)).module
+    later = restore(advance(handed_over)).module
     assert later.teacher.encoder.blocks[2].feed.up.weight.equal(teacher[2].feed.up.weight)
 
 

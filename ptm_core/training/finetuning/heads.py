@@ -15,13 +15,13 @@ from ptm_core.nn.network import Inputs, Network
 from ptm_core.objectives import Example
 from ptm_core.training.batches import Batch, collate
 from ptm_core.training.finetuning import scoring
-from ptm_core.training.finetuning.layout import Item, Layout, with_targets
+from ptm_core.training.finetuning.layout import InputLayout, Item, with_targets
 from ptm_core.training.finetuning.results import Prediction
 from ptm_core.training.finetuning.settings import FineTuning
 
 
 class BiLstm(nn.Module):
-    """A reader for frozen features, and a way for a one-directional network to look both ways."""
+    """Goes on top of frozen features, or lets a left-to-right network look both ways."""
 
     def __init__(self, config: Architecture, seed: int) -> None:
         super().__init__()
@@ -39,7 +39,9 @@ class BiLstm(nn.Module):
 class WithHead(nn.Module):
     """`network` is what was pretrained; everything else starts afresh."""
 
-    def __init__(self, network: Network, layout: Layout, task: Task, settings: FineTuning) -> None:
+    def __init__(
+        self, network: Network, layout: InputLayout, task: Task, settings: FineTuning
+    ) -> None:
         super().__init__()
         self.network, self.layout, self.settings = network, layout, settings
         config, seed = network.config, 64 * settings.seed + 40

@@ -28,7 +28,7 @@ class Item:
     cut: bool
 
     def positions(self, mark: Mark) -> Ints:
-        """Of the tokens under `mark`; none if a part of it was cut off."""
+        """The positions of the tokens under `mark`; none if a part of it was cut off."""
         offsets = self.packed.document.offsets
         tokens = np.flatnonzero((offsets[:, 1] > mark.start) & (offsets[:, 0] < mark.end))
         found = np.flatnonzero(np.isin(self.packed.stream.origins, tokens))
@@ -63,7 +63,7 @@ class Item:
         return words
 
 
-class Layout:
+class InputLayout:
     """``[CLS] A [SEP] B [SEP]`` for an encoder, ``<s> A [SEP] B </s>`` for the others."""
 
     def __init__(self, run: Settings, tokenizer: Tokenizer, language: Language) -> None:
@@ -86,11 +86,11 @@ class Layout:
         texts = (labelled.text, labelled.second)[: 1 + (task.shape in ("pair", "qa"))]
         documents = [self._document(text) for text in texts]
         sizes = [len(document) for document in documents]
-        room = self.length - len(texts) - len(prefix) - 1
-        if cut := sum(sizes) > room:  # the longer text gives way first
-            short = min(*sizes, room // 2) if len(sizes) > 1 else 0
-            sizes = [min(size, room - short) for size in sizes]
-            sizes[-1] = min(sizes[-1], room - sum(sizes[:-1]))
+        budget = self.length - len(texts) - len(prefix) - 1
+        if cut := sum(sizes) > budget:  # the longer text is cut first
+            short = min(*sizes, budget // 2) if len(sizes) > 1 else 0
+            sizes = [min(size, budget - short) for size in sizes]
+            sizes[-1] = min(sizes[-1], budget - sum(sizes[:-1]))
         parts = [document.passage(0, size) for document, size in zip(documents, sizes, strict=True)]
         if self.encoder:
             return Item(labelled, pack(parts, documents[-1]), cut)

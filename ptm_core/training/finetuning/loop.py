@@ -16,7 +16,7 @@ from ptm_core.objectives import Example
 from ptm_core.training.batches import collate
 from ptm_core.training.finetuning import scoring
 from ptm_core.training.finetuning.heads import WithHead
-from ptm_core.training.finetuning.layout import Item, Layout
+from ptm_core.training.finetuning.layout import InputLayout, Item
 from ptm_core.training.finetuning.results import Outcome, Prediction, Tuned
 from ptm_core.training.finetuning.settings import SHAPES, FineTuning
 from ptm_core.training.finetuning.text_to_text import TextToText
@@ -110,7 +110,7 @@ def _model(state: State, tasks: Sequence[Task], settings: FineTuning) -> Model:
     if not (settings.text_to_text or settings.auxiliary):
         network.token_head = None
     network.requires_grad_(not settings.frozen)
-    layout = Layout(state.settings, tokenizer_of(state.tokenizer), state.corpus.language)
+    layout = InputLayout(state.settings, tokenizer_of(state.tokenizer), state.corpus.language)
     if settings.text_to_text:
         return TextToText(network, layout, tasks, state.settings.form)
     network.decoder = None  # a head reads the encoder

@@ -15,7 +15,7 @@ from ptm_core.objectives.packing import ints, lay_out
 from ptm_core.objectives.seq2seq import one_stack, teacher_forced
 from ptm_core.training.batches import Batch, collate
 from ptm_core.training.finetuning import scoring
-from ptm_core.training.finetuning.layout import Item, Layout
+from ptm_core.training.finetuning.layout import InputLayout, Item
 from ptm_core.training.finetuning.results import Prediction
 from ptm_core.training.finetuning.settings import SHAPES
 
@@ -28,7 +28,9 @@ class TextToText(nn.Module):
     A sentinel stands where T5 writes the task's name, which a small vocabulary may not spell.
     """
 
-    def __init__(self, network: Network, layout: Layout, tasks: Sequence[Task], form: str) -> None:
+    def __init__(
+        self, network: Network, layout: InputLayout, tasks: Sequence[Task], form: str
+    ) -> None:
         super().__init__()
         self.network, self.layout, self.form = network, layout, form
         self.specials = layout.tokenizer.specials

@@ -68,7 +68,7 @@ def held_out_examples(state: State, count: int = 256, **changes: Any) -> list[Ex
     """`count` of each task; with `changes` such as ``pair="sop"``, of another objective."""
     loader = _loader(state, state.settings.configured(changes), shown=True)
     batches = list(loader.held_out_batches(count))
-    tasks = dict.fromkeys(drawn.task for drawn in batches)
+    tasks = dict.fromkeys(loaded.task for loaded in batches)
     by_task = ([e for d in batches if d.task is each for e in d.examples] for each in tasks)
     return [example for examples in by_task for example in examples[:count]]
 

@@ -16,7 +16,7 @@ TRAINING = 3
 
 
 def count_tokens(examples: Sequence[Example]) -> int:
-    """Read by the encoder and the decoder, without padding."""
+    """The tokens that the encoder and the decoder read, without padding."""
     return sum(len(example.encoder) + len(example.decoder or ()) for example in examples)
 
 

@@ -1,4 +1,4 @@
-"""Where a run computes: its device, its threads, and what is put back afterwards."""
+"""Sets torch's threads for a run and restores them afterwards; names a missing or full device."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

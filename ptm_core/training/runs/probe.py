@@ -18,7 +18,7 @@ from ptm_core.corpora import Corpus, Labelled, Split, Task
 from ptm_core.nn.network import Network
 from ptm_core.text import find_sentences
 from ptm_core.training.batches import collate
-from ptm_core.training.finetuning.layout import Layout, with_targets
+from ptm_core.training.finetuning.layout import InputLayout, with_targets
 from ptm_core.training.runs.cache import tokenized
 from ptm_core.training.runs.checkpoint import load_model
 from ptm_core.training.runs.hardware import hardware
@@ -59,7 +59,7 @@ class Features:
 def probe(state: State) -> Probed | None:
     """None if the corpus has too little held-out text."""
     data = tokenized(state.corpus, state.begun().tokenizer)
-    layout = Layout(state.settings, data.tokenizer, state.corpus.language)
+    layout = InputLayout(state.settings, data.tokenizer, state.corpus.language)
     if (task := _task(data.corpus)) is None:
         return None
     with hardware(state.settings), torch.no_grad():
@@ -88,7 +88,9 @@ def _task(corpus: Corpus) -> Task | None:
     return Task("sentence", tuple(map(str, range(parts))), examples)
 
 
-def _read(network: Network, layout: Layout, task: Task, examples: Sequence[Labelled]) -> Features:
+def _read(
+    network: Network, layout: InputLayout, task: Task, examples: Sequence[Labelled]
+) -> Features:
     items = [layout.item(each, task) for each in examples]
     inputs = collate([item.packed.example() for item in items]).inputs
     layers = network(inputs, decode_masks=False).layers

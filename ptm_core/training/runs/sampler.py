@@ -14,7 +14,7 @@ from ptm_core.training.trained import Trained
 
 @dataclass(frozen=True)
 class GeneratorSampler:
-    """Draws from a stream of its own, so that the masks stay those of the training step."""
+    """Has its own random generator, so that the masks stay those of the training step."""
 
     model: Trained
     rng: torch.Generator = field(default_factory=lambda: torch.Generator().manual_seed(0))

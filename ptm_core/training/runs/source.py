@@ -30,7 +30,7 @@ class Source:
     language: Language
     builtin: bool
     digest: str = ""
-    """Of the content. That of a built-in corpus is filled in when training begins."""
+    """A hash of the content. That of a built-in corpus is filled in when training begins."""
     packed: bytes = field(default=b"", repr=False)
     """The user's text, compressed."""
     overrides: Overrides = ()
@@ -42,7 +42,7 @@ class Source:
         return self.name if self.builtin else self.language, self.digest, bool(self.packed)
 
     def same_text(self, other: "Source") -> bool:
-        """Names do not tell: every paste has the same one."""
+        """Compares contents, since every pasted text has the same name."""
         return self.name == other.name if self.builtin else self.digest == other.digest
 
     def python(self) -> tuple[str, str]:

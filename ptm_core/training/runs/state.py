@@ -25,7 +25,7 @@ class Progress:
 
     step: int = 0
     tokens: int = 0
-    """Read in training, padding left out."""
+    """How many training has read, without padding."""
     flops: float = 0.0
     """Approximate; a generator's and a teacher's are counted."""
     train_seconds: float = 0.0
@@ -68,7 +68,7 @@ class State(Progress):
 
     @property
     def notes(self) -> tuple[Message, ...]:
-        """What a reader of the result must be told."""
+        """Warnings to show with the result, such as a task left out or overfitting."""
         notes = [Message(f"training.left_out.{task}") for task in self.left_out]
         notes += [Message("training.idle", name=name) for name in self.settings.idle()]
         if self.unknown_share:
@@ -130,7 +130,7 @@ class State(Progress):
         return f"import ptm_core\n{imports}\nrun = {call}"
 
     def begun(self) -> "State":
-        """This state, which must have weights."""
+        """This state, or an error if it has no weights yet."""
         if not self.weights:
             raise LabError("training.not_begun")
         return self
