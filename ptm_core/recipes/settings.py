@@ -47,7 +47,6 @@ class Settings(Configurable):
 
     tokenizer: str = setting("wordpiece", choices=("wordpiece", "byte-bpe"))
     vocab: int = setting(VOCAB, 64, 65_536)  # at most: a small corpus needs fewer
-    fit_vocab: bool = setting(True)  # lets a large alphabet exceed it; off once `vocab` is given
     length: int = setting(80, 8, 1024)  # of an input, special tokens included
     corpus_share: float = setting(1.0, 0.001, 1, step=0.05)
 
@@ -64,6 +63,7 @@ class Settings(Configurable):
     teacher_share: float = setting(0.0, 0, 0.9, step=0.1)  # of the steps; 0: no teacher
     leak: bool = setting(False)  # removes the causal mask, to show why it is there
     shots: int = setting(0, 0, 8)  # the most examples in a few-shot prompt; 0: no such test
+    fit_vocab: bool = setting(True)  # lets a large alphabet exceed `vocab`, unless that is given
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -121,5 +121,5 @@ def test_padding_and_other_rows_change_nothing(finished, recipe):
     model = restore(state)
     examples = sorted(training_examples(state, 0), key=lambda example: len(example.encoder))
     together, _ = predict(model.module, collate(examples))
-    for head, alone in model.logits(examples[0]).items():
+    for head, alone in predict(model.module, collate(examples[:1]))[0].items():
         torch.testing.assert_close(together[head][: len(alone)], alone, atol=1e-4, rtol=0)
