@@ -66,7 +66,7 @@ def test_every_view_opens_before_any_run(open_page, view, language):
 
 
 def test_every_recipe_has_its_link_and_a_preview(open_page, monkeypatch):
-    monkeypatch.setattr(preview.board, "show", lambda *_: None)
+    monkeypatch.setattr(preview.run_charts, "show", lambda *_: None)
     app = open_page("/train")
     for recipe in RECIPES:
         app.query_params["recipe"] = recipe
