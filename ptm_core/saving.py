@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import stat
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -22,7 +23,7 @@ def save_files(contents: Mapping[Path, str | bytes]) -> None:
     try:
         for path, content in contents.items():
             data = content.encode() if isinstance(content, str) else content
-            if path.exists() and not path.is_file():  # a pipe or a device is not ours to replace
+            if _special(path):  # a pipe or a device is not ours to replace
                 path.write_bytes(data)
             else:
                 drafts[path] = _target(path).with_name(f".saving-{uuid4().hex}")
@@ -36,6 +37,14 @@ def save_files(contents: Mapping[Path, str | bytes]) -> None:
         for draft in drafts.values():
             with suppress(OSError):
                 draft.unlink()
+
+
+def _special(path: Path) -> bool:
+    """Raises for a name that cannot be, such as one too long, before any file is replaced."""
+    try:
+        return not stat.S_ISREG(path.stat().st_mode)
+    except FileNotFoundError:
+        return False
 
 
 def _target(path: Path) -> Path:

@@ -64,7 +64,7 @@ def resume(url: str, temp_file: BinaryIO, **options: Any) -> None:
     sha256 = draft.name.partition(".")[0]
     if len(sha256) != 64 or not size or "resume_size" in options:  # a small file, or its own retry
         return http_get(url, temp_file, **options)
-    with (kept := draft.with_name(f"{sha256}.incomplete")).open("a+b") as file:
+    with (kept := draft.with_name(f"{sha256}.incomplete")).open("a+b", buffering=4096) as file:
         http_get(url, file, resume_size=min(file.tell(), size), **options)
         file.seek(0)
         intact = hashlib.file_digest(file, "sha256").hexdigest() == sha256
