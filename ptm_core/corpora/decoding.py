@@ -15,8 +15,9 @@ ENCODINGS = ("utf-8", "utf-16", "gbk", "big5", "cp1252")
 """Those found without being told. Any other that Python knows may be asked for by name."""
 
 _CODECS = {"gbk": "gb18030", "gb2312": "gb18030", "big5": "cp950"}  # what programs really write
-_CANDIDATES = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp950", "cp1252"]
-_SHOWN = {"gb18030": "gbk", "cp950": "big5"}
+# Without "ascii", the library would weigh valid UTF-8 against the others, and sometimes reject it.
+_TRIED = "ascii utf_8 utf_16 utf_16_le utf_16_be utf_32 gb18030 cp950 cp1252".split()  # noqa: SIM905
+_SHOWN = {"ascii": "utf-8", "gb18030": "gbk", "cp950": "big5", "cp1252": "cp1252"}
 _NOT_TEXT = {
     "pdf": rb"\s*%PDF-\d",
     "office": rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf",
@@ -67,13 +68,10 @@ def decode(data: bytes | str, encoding: str | None = None) -> tuple[str, str]:
         except (LookupError, ValueError):
             raise unknown_name(Message("corpora.encoding"), encoding, ENCODINGS) from None
     else:
-        found = from_bytes(data, cp_isolation=_CANDIDATES, preemptive_behaviour=False).best()
-        if found is None:
+        fits = from_bytes(data, chunk_size=4096, cp_isolation=_TRIED, preemptive_behaviour=False)
+        if (found := fits.best()) is None:
             raise LabError("corpora.unknown_encoding")
-        text, encoding = (
-            str(found),
-            _SHOWN.get(found.encoding, found.encoding[:6].replace("_", "-")),
-        )
+        text, encoding = str(found), _SHOWN.get(found.encoding, f"utf-{found.encoding[4:6]}")
     text = text.lstrip("\ufeff").rstrip("\0\x1a")
     if len(re.findall("[\0-\x08\x0e-\x19]", text[:20_000])) > 0.05 * len(text[:20_000]):
         raise LabError("corpora.not_text.binary")

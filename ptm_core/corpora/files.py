@@ -29,7 +29,7 @@ MAX_ENTRIES = 20_000  # of a folder, with its subfolders: a larger one was surel
 
 _DOUBTS = {
     "garbled": re.compile("â€|Ã[\xa0-\xbf]|ï¼|ã€|锟斤拷|[\ufffd\uac00-\ud7af\ue000-\uf8ff]"),
-    "markup": re.compile(r'\{\{|\[\[|</\w+>|\{"\w+":|\\\w+\{|\d --> \d|\(\d \(\d| _ _ |\w/n\w? '),
+    "markup": re.compile(r'\{[{"]|\[\[|</\w+>|""\w|\\\w+\{|\d --> \d|\(\d \(\d| _ _ |\w/n\w? '),
 }
 
 
@@ -111,7 +111,8 @@ def _file(
             doubt = "corpora.doubt.column" if rivals else "corpora.doubt.headerless"
             reading = reading.noting(Message(doubt, name=best, other="”, “".join(rivals[:3])))
     if not (worded := list(filter(re.compile(r"[^\W\d_]").search, texts))):
-        raise LabError("corpora.empty_column" if column else "corpora.empty", name=reading.column)
+        why = "empty_column" if reading.column else "empty" if kind == "plain" else "only_markup"
+        raise LabError(f"corpora.{why}", name=reading.column)
     left_out["no_text" if reading.column else "no_words"] += len(texts) - len(worded)
     return [join_lines(worded)] if used == "whole" else worded, reading, left_out
 

@@ -20,7 +20,7 @@ _IS_WIDE = re.compile(f"[{_WIDE}]")
 _INVISIBLE = re.compile(  # a terminal's colour codes, and single characters
     "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u2060\ufeff]"
 )
-_CLOSED = re.compile(r"""[.!?。！？…]["'”’)）」』]*\Z""")
+_is_closed = re.compile(r"""[.!?。！？…]["'”’)）」』]*\Z""").search
 _FULL_STOP = re.compile(r"[.!?。！？]")
 _FIRST_WORD = re.compile(rf"[^\s{_WIDE}]+|.")
 _NARROWEST = 20  # columns; nobody wraps prose tighter
@@ -44,7 +44,9 @@ def documents_of(text: str, layout: str | None = None) -> tuple[list[str], str]:
 
 
 def join_lines(lines: Sequence[str]) -> str:
-    joints = (_joint(line, after) if _closed(line) else "\n" for line, after in pairwise(lines))
+    joints = (
+        _joint(line, after) if _is_closed(line[-6:]) else "\n" for line, after in pairwise(lines)
+    )
     return "".join(line + next(joints, "") for line in lines)
 
 
@@ -52,10 +54,6 @@ def _blocks(text: str) -> list[list[str]]:
     """Lines, grouped by the blank lines between them. An indented line keeps one space."""
     lines = ((line := tidy(raw)) and " " * raw[0].isspace() + line for raw in text.split("\n"))
     return [list(block) for filled, block in groupby(lines, key=bool) if filled]
-
-
-def _closed(line: str) -> bool:
-    return _CLOSED.search(line[-6:]) is not None
 
 
 def _columns(line: str) -> int:
@@ -72,7 +70,7 @@ def _wrap_width(blocks: list[list[str]]) -> int:
     Wrapped text has full stops, yet most of its lines end without one, and at about one width.
     """
     inner = _sample([line for block in blocks for line in block[:-1]])
-    widths = sorted(_columns(line) for line in inner if not _closed(line))
+    widths = sorted(_columns(line) for line in inner if not _is_closed(line[-6:]))
     if not widths or len(widths) < 0.3 * len(inner):
         return 0
     width = widths[len(widths) * 9 // 10]
@@ -94,7 +92,7 @@ def _unwrap(block: list[str], width: int) -> list[str]:
 
 def _ends_paragraph(line: str, after: str, width: int) -> bool:
     """Whether the writer broke the line: the next is indented, or its first word had room."""
-    if not _closed(line):
+    if not _is_closed(line[-6:]):
         return _columns(line) < 0.5 * width and not after.lstrip()[0].islower()
     word = _FIRST_WORD.findall(after.lstrip()[:40])[0]
     indented = after[0] == " " and line[0] != " "

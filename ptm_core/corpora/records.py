@@ -28,10 +28,14 @@ def contents(
     read = Reading(found, notes=(Message("corpora.doubt.encoding", encoding=found),) * unsure)
     if kind is None and re.match(r"(?i)\s*<(?:!doctype html|html|\?xml)", text):
         raise LabError("corpora.not_text.web_page")
-    if kind not in (None, "table") or not text.strip():
+    if not text.strip():
+        raise LabError("corpora.empty")
+    if kind not in (None, "table"):
         return text, read
     if _JSON.match(text, 0, 20_000):
-        return _json(text), replace(read, kind="json")
+        table = _json(text)  # WikiText is also shared with a record for each of its lines
+        lines = "\n".join(table.get("text", ())) if len(table) == 1 and not kind else ""
+        return lines if re.match(r"\s*= .* =\n", lines) else table, replace(read, kind="json")
     rows = name.lower().endswith((".csv", ".tsv")) and not re.search(r"\n\s*\n\s*\S", text)
     return read_delimited(text, left_out, rows or bool(kind)) or text, replace(read, kind="table")
 

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from statistics import median
 from typing import Any
 
@@ -44,8 +44,10 @@ def find_column(table: Table, wanted: str) -> str:
 
 
 def text_columns(table: Table) -> dict[str, int]:
-    """The columns that hold words, and how much: those named as text first, then the fullest."""
-    amounts = {name: amount for name in table if (amount := _amount_of_text(table[name]))}
+    """Columns of words, not labels, and their size: those named as text, then the fullest."""
+    samples = {name: cells[:: len(cells) // 1000 + 1] for name, cells in table.items()}
+    names = [name for name in table if TEXT_NAMES.fullmatch(name) or not _are_codes(samples[name])]
+    amounts = {name: amount for name in names if (amount := _amount_of_text(samples[name]))}
     if not amounts:
         raise LabError("corpora.no_text_column", known=", ".join(table)[:200] or "-")
     most = max(amounts.values())
@@ -54,9 +56,8 @@ def text_columns(table: Table) -> dict[str, int]:
 
 
 def _amount_of_text(cells: Sequence[str]) -> int:
-    """Bytes of letters in a sample of the cells. Web addresses and long codes do not count."""
-    sample = cells[:: len(cells) // 1000 + 1]
-    return sum(len(re.sub(r"^[!-~]{25,}$|[\W\d_]+", "", cell[:2000]).encode()) for cell in sample)
+    """Bytes of letters. Web addresses and long codes do not count."""
+    return sum(len(re.sub(r"^[!-~]{25,}$|[\W\d_]+", "", cell[:2000]).encode()) for cell in cells)
 
 
 def read_delimited(text: str, left_out: Counter[str], expected: bool) -> Table | None:
@@ -125,10 +126,11 @@ def _separator(text: str, expected: bool) -> str | None:
             return 2 + even
         if width < 2 or titled or (len(rows) < 3 and not expected):
             return 0
-        if any(_are_codes([r[end] * (len(r) > 1) for r in {*map(tuple, rows)}]) for end in (0, -1)):
+        unspaced = text.count(f"{separator} ") < text.count(separator)
+        edges = ([row[end] * (len(row) > 1) for row in {*map(tuple, rows)}] for end in (0, -1))
+        if any(_are_codes(e) and (len({*e}) > 1 or (unspaced and e[0].isalnum())) for e in edges):
             return 1 + even
         tabs = separator == "\t" and median(len(row) - row.count("") for row in rows) > 1
-        unspaced = text.count(f"{separator} ") < text.count(separator)
         return even * (even > 0.5 and (tabs or (expected and unspaced)))
 
     if likeness(best := max(heads, key=likeness)):
@@ -140,7 +142,7 @@ def _separator(text: str, expected: bool) -> str | None:
 def _are_codes(cells: list[str]) -> bool:
     """Whether nearly all are numbers, or short labels that recur."""
     counts = Counter(cell for cell in cells if cell and _is_name(cell) and cell.count(" ") < 3)
-    recur = 1 < len(counts) <= len(cells) / 2
+    recur = len(counts) <= min(len(cells) / 2, 100)
     codes = sum(n for cell, n in counts.items() if recur or _NUMBER.fullmatch(cell))
     return codes >= max(0.9 * len(cells) - 2, 0.6 * len(cells))
 
@@ -195,8 +197,9 @@ def table_of(rows: Iterable[Row], left_out: Counter[str]) -> Table:
     header = [] if at is None else head[at][1]
     blank = [""] * (len(header) or _usual_width([cells for _, cells in head]))
     table: Table = {name: [] for name in column_names(header or blank)}
-    left_out["title"] += at or 0
-    for line, cells in chain(head[0 if at is None else at + 1 :], rows):
+    titles = takewhile(lambda row: len(row[1]) == 1 < len(blank) and _is_name(row[1][0]), head)
+    left_out["title"] += (above := len(list(titles)) if at is None else at)
+    for line, cells in chain(head[above + bool(header) :], rows):
         if len(cells) > len(blank):
             raise LabError("corpora.ragged", line=line, found=len(cells), expected=len(blank))
         if cells == header:

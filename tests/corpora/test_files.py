@@ -5,6 +5,7 @@ import io
 import json
 import textwrap
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -86,6 +87,7 @@ def shapes(language):
         "other-names.csv": table([["Our log"], *records(texts, ("no", "entry", "mark"))]),
         "chinese-names.csv": table(records(texts, ("编号", "内容", "分数"))),
         "no-header.csv": table(rows[1:]),
+        "titled-no-header.csv": table([["Our log"], *([*row[1:2], row[0]] for row in rows[1:])]),
         "one-column.csv": table([["text"], *([text] for text in texts)]),
         "one-column-unquoted.csv": "\n".join(["text", *texts]),
         "one-column-no-header.csv": table([text] for text in texts),
@@ -159,6 +161,25 @@ def test_text_too_short_to_tell_gets_a_doubt_that_the_option_settles(text, codec
     assert "--encoding" in str(read_corpus(text.encode(codec)).reading.notes[0])
     told = read_corpus(text.encode(codec), encoding=codec)
     assert (told.documents.train[0].text, notes(told)) == (text, {"too_short"})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The mill (see p. 4) cost $5,000 – or “so” they said; it's 30 °C there, and 5 × 2 m wide.",
+        "| Pages | `/train?x=1` | 6.1× | 12× |\n\nIt runs in about 1.5 s, as the café’s does.",
+        "好评！！！😀😀\n差评～～～★★★\n" * 9,
+    ],
+)
+def test_utf_8_that_is_full_of_symbols_is_still_utf_8(text):
+    assert decode(text.encode()) == (text, "utf-8")
+
+
+def test_the_projects_own_pages_are_utf_8():
+    """Mostly ASCII, with tables and code: the text on which a detector most easily slips."""
+    root = Path(__file__).parents[2]
+    for page in (root / "README.md", *root.glob("docs/*.md")):
+        assert decode(page.read_bytes())[1] == "utf-8", page.name
 
 
 def test_a_damaged_byte_is_never_passed_over():
@@ -300,6 +321,8 @@ def test_a_folder_with_nothing_to_read_says_why(tmp_path):
         (b"Hello.", "a.txt", {"layout": "columns"}, "paragraphs, lines, whole"),
         (b"id,text\n1,Owls hunt.\n2,Yes, they do.\n", "a.csv", {}, "Line 3 has 3 cells"),
         (b'id,text\n1,"Owls hunt.\n2,They do.\n', "a.csv", {}, "line 2 has a quote"),
+        (b"id,label\n" + b"1,good\n2,bad\n" * 6, "a.csv", {}, "No column holds text"),
+        (b"```\nprint(1)\n```\n", "a.txt", {}, "--kind plain"),
         (b"id,text\n", "a.csv", {}, "No column holds text"),
         (b"a,b\n1,2\n3,4\n", "a.csv", {}, "No column holds text"),
         (b"id,text\n1,Owls hunt.\n", "a.csv", {"column": "body"}, "id, text"),
@@ -348,7 +371,7 @@ def test_the_command(tmp_path, capsys):
         "characters": sum(map(len, documents("zh"))),
         "encoding": "gbk",
     }
-    assert "above the header: 2" in printed.err
+    assert "above the table: 2" in printed.err
     main(["corpus", str(file)])
     shown = " ".join(capsys.readouterr().out.split())
     assert "Text column text Columns not used id, score" in shown

@@ -130,6 +130,11 @@ def test_labels_without_a_header(cells, form, classes):
     assert rows(read_labelled(text.encode(), "train.txt")) == expected
 
 
+def test_rows_sorted_by_class_are_a_table():
+    table = [(f"第{n}家店还不错", "好评" if n < 300 else "差评") for n in range(400)]
+    assert texts(read_corpus(lines(table, ","))) == [text for text, _ in table]
+
+
 @pytest.mark.parametrize(
     "form",
     [
@@ -246,6 +251,8 @@ def test_wikitext():
     article = "The {0} is 1.5 metres long. It is well-known. The {0} eats. It drinks water."
     assert texts(corpus) == [article.format(a) for a in ANIMALS[:6]]
     assert (corpus.sentence_count, said(corpus)) == (24, {"headings": 12, "unknown": 6})
+    rows = (FILES / "wikitext_style.txt").read_text(encoding="utf-8").splitlines(keepends=True)
+    assert texts(read_corpus("\n".join(json.dumps({"text": row}) for row in rows))) == texts(corpus)
 
 
 def test_gutenberg():

@@ -163,7 +163,7 @@ def test_what_was_understood_of_a_file_can_be_overruled(open_page, in_threads):
     app = upload(open_page(f"/train?corpus=own&{SMALL}"), "mine.csv", data)
     shown = " ".join(each.proto.body for each in app.get("html"))
     assert all(fact in shown for fact in ("Encoding: utf-16", "column: body", "Documents: 40"))
-    assert "above the header: 1" in shown
+    assert "above the table: 1" in shown
     assert figures(app)["read"]["cells"][0][0].startswith(stories()[0].split(".")[0] + ". ¦")
     widget(app, "selectbox", "column").select("title")
     assert HOSTILE in figures(checked(app.run()))["read"]["cells"][0][0]
