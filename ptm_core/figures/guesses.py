@@ -8,14 +8,12 @@ from ptm_core.figures.figure import Drawing, Figure, Label, Say
 from ptm_core.figures.palette import INK, MUTED, PANEL, TONES, Style
 from ptm_core.figures.tokens import Chip, Row, TokenFigure
 from ptm_core.messages import Message
-from ptm_core.pretrained.answers import Detected, Guess
+from ptm_core.pretrained.answers import SURE, Detected, Guess, Scored, verdict
 from ptm_core.pretrained.generation import Written
 from ptm_core.pretrained.reading import legible
 
 _LINE, _HEADING, _SIZE, _GAP = 26, 21, 15, 8
-
-SUSPECT = 0.5
-"""A token is marked as judged replaced from this probability."""
+_TONES = {"yes": "bad", "unsure": "unsure", "no": "plain"}
 
 
 def percent(p: float) -> str:
@@ -80,21 +78,15 @@ class BarFigure(Figure):
         return f'<g class="bar" data-hint="{svg.escape(f"{label} {amount}")}">{drawn}</g>'
 
 
-def guess_bars(heading: Label, guesses: Sequence[Guess], truth: str = "") -> Bars:
-    """The guesses for one blank. The one that equals `truth` is ticked."""
-    return Bars(
-        heading,
-        [
-            Bar(
-                "##" * guess.joined + legible(guess.token),
-                guess.p,
-                "good"
-                if truth and not guess.joined and guess.token.lower() == truth.lower()
-                else "target",
-            )
-            for guess in guesses
-        ],
-    )
+def guess_label(guess: Guess) -> str:
+    return "##" * guess.joined + legible(guess.token)
+
+
+def guess_bars(heading: Label, guesses: Sequence[Guess], answer: Scored | None = None) -> Bars:
+    """The guesses for one blank. The one that was scored as the user's `answer` is ticked."""
+    ticked = answer.place if answer else None
+    tones = ("good" if k == ticked else "target" for k in range(len(guesses)))
+    return Bars(heading, [Bar(guess_label(guess), guess.p, next(tones)) for guess in guesses])
 
 
 def heat_strip(detected: Detected, title: Label = "") -> TokenFigure:
@@ -105,7 +97,7 @@ def heat_strip(detected: Detected, title: Label = "") -> TokenFigure:
         chips.append(
             Chip(
                 legible(suspect.token),
-                "bad" if suspect.p >= SUSPECT else "special" if suspect.unknown else "plain",
+                "special" if suspect.unknown else _TONES[verdict(suspect.p)],
                 joined=joined
                 and before is not None
                 and _cased(before.token[-1:] + suspect.token[:1]),
@@ -114,7 +106,10 @@ def heat_strip(detected: Detected, title: Label = "") -> TokenFigure:
             )
         )
         before = suspect
-    legend = {"bad": Message("pretrained.suspected", p=SUSPECT)}
+    legend = {
+        "bad": Message("pretrained.suspected", p=SURE),
+        "unsure": Message("pretrained.doubted"),
+    }
     return TokenFigure(
         [Row("", chips)], title, legend=legend, heat=Message("pretrained.probability_of.rtd")
     )

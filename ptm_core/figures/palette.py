@@ -74,6 +74,7 @@ TONES: dict[str, Style] = {
     "target": Style(_BLUE_TINT, BLUE, pill=True),
     "good": Style(_GREEN_TINT, GREEN, "✓"),
     "bad": Style(_RED_TINT, RED, "✗"),
+    "unsure": Style(PANEL, MUTED, "…", dashed=True),
     "first": Style(_SKY_TINT, SKY),
     "second": Style(_YELLOW_TINT, ORANGE, dashed=True),
 }

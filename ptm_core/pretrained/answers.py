@@ -1,7 +1,8 @@
 """What judges answer: plain values, each with the notes that its reader must see."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, Literal
 
 import numpy as np
 
@@ -9,6 +10,15 @@ from ptm_core.messages import Message
 from ptm_core.pretrained.judge import Floats
 from ptm_core.pretrained.reading import spelled
 from ptm_core.text.tokenizer import Ints, Tokenizer
+
+SURE = 0.65
+"""A yes-or-no head that gives neither answer this probability is unsure."""
+
+Verdict = Literal["yes", "no", "unsure"]
+
+
+def verdict(p: float) -> Verdict:
+    return "yes" if p >= SURE else "no" if p <= 1 - SURE else "unsure"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +37,8 @@ class Scored:
     """The product, left to right, of each piece given the earlier ones. None: see the notes."""
     rank: int | None
     """One more than the number of likelier single tokens; for a span, of likelier spans found."""
+    place: int | None = None
+    """Its index among the first blank's guesses, if it is one of them."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +61,7 @@ class PairVerdict:
     notes: tuple[Message, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        return {"p": self.p}
+        return {"p": self.p, "verdict": verdict(self.p)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,8 +99,24 @@ def likeliest(probabilities: Floats, count: int) -> Ints:
     return ids[np.lexsort((ids, -probabilities[ids]))]
 
 
+@lru_cache(maxsize=32)
+def _non_words(tokenizer: Tokenizer, size: int) -> list[int]:
+    unknown = tokenizer.specials.unknown
+    return [i for i in range(size) if i == unknown or tokenizer.token(i) in ("▁", "Ġ")]
+
+
+def guessable(tokenizer: Tokenizer, probabilities: Floats) -> Floats:
+    """(..., vocabulary), with zero for the unknown token and for a bare word-start mark.
+
+    Neither is a guess at a word. The other tokens keep the model's own probabilities.
+    """
+    kept = probabilities.copy()
+    kept[..., _non_words(tokenizer, kept.shape[-1])] = 0
+    return kept
+
+
 def guesses(tokenizer: Tokenizer, probabilities: Floats, count: int) -> tuple[Guess, ...]:
-    best = likeliest(probabilities, count).tolist()
+    best = likeliest(guessable(tokenizer, probabilities), count).tolist()
     return tuple(
         Guess(spelled(tokenizer, i), float(probabilities[i]), tokenizer.token(i).startswith("##"))
         for i in best

@@ -51,6 +51,7 @@ class Checkpoint:
     name: str
     model: Any
     missing: frozenset[str]
+    bias_restored: bool
 
     @property
     def heads(self) -> dict[Task, tuple[str, ...]]:
@@ -95,12 +96,11 @@ def load(name: str, folder: Path) -> Checkpoint:
     except Exception as error:  # a damaged file raises whatever its reader's author chose
         raise unreadable(name, folder, error) from error
     model.eval().requires_grad_(False)
-    checkpoint = Checkpoint(name, model, frozenset(report["missing_keys"]))
+    checkpoint = Checkpoint(name, model, frozenset(report["missing_keys"]), _restore_bias(model))
     in_heads = tuple(module for head in checkpoint.heads.values() for module in head)
     checkpoint.require(
         key.rpartition(".")[0] for key in checkpoint.missing if not key.startswith(in_heads)
     )
-    _mend(model)
     _check_tied(checkpoint)
     return checkpoint
 
@@ -117,10 +117,12 @@ def _model_class(name: str, folder: Path) -> Any:
     return getattr(transformers, _CLASSES[family])
 
 
-def _mend(model: Any) -> None:
+def _restore_bias(model: Any) -> bool:
     """ALBERT's file keeps the trained output bias beside the all-zero one that the model uses."""
-    if model.config.model_type == "albert" and not model.predictions.decoder.bias.any():
-        model.predictions.decoder.bias = model.predictions.bias
+    if model.config.model_type != "albert" or model.predictions.decoder.bias.any():
+        return False
+    model.predictions.decoder.bias = model.predictions.bias
+    return True
 
 
 def _check_tied(checkpoint: Checkpoint) -> None:

@@ -37,6 +37,15 @@ class Distilled:
         Setting(1.0, 0.05, 100).read("temperature", temperature)
         return softmax(self.teacher.logits, temperature), softmax(self.student.logits, temperature)
 
+    def shares(self, temperature: float) -> tuple[Floats, Floats]:
+        """The distributions over the shown tokens alone.
+
+        Over the whole vocabulary, a higher temperature lowers every likely token: it also lifts
+        thirty thousand unlikely ones.
+        """
+        teacher, student = (p[list(self.shown)] for p in self.distributions(temperature))
+        return teacher / teacher.sum(), student / student.sum()
+
     def divergence(self, temperature: float) -> float:
         """KL(teacher || student) in nats: the distillation loss, less the teacher's entropy."""
         p, q = (np.maximum(d, 1e-38).astype(np.float64) for d in self.distributions(temperature))

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from ptm_core.errors import LabError
-from ptm_core.pretrained.answers import Detected, Filled, PairVerdict, draw_token
+from ptm_core.messages import Message
+from ptm_core.pretrained.answers import Detected, Filled, PairVerdict, draw_token, verdict
 from ptm_core.pretrained.filling import fill
 from ptm_core.pretrained.judge import Judge, Task
 from ptm_core.pretrained.reading import BLANK, BLANKS, Span, language_of
+from ptm_core.pretrained.reliability import unreadable
 from ptm_core.pretrained.verdicts import detect, judge_pair
 from ptm_core.text import find_words
 
@@ -49,8 +52,14 @@ class Pair:
         return Pair((self.sentences[1], self.sentences[0]), 1 - self.side, self.focus)
 
     def beside(self, unrelated: str) -> "Pair":
-        """The sentence that does not hold the focus gives way to `unrelated`."""
-        return self._with(1 - self.side, BLANKS.sub("", unrelated).strip())
+        """The second sentence gives way to `unrelated`, as in NSP's training."""
+        return self.on_first()._with(1, BLANKS.sub("", unrelated).strip())
+
+    def on_first(self) -> "Pair":
+        """With the focus in the first sentence: on its last word, unless it is there already."""
+        return (
+            replace(make_pair(self.sentences[:1]), sentences=self.sentences) if self.side else self
+        )
 
     def replaced(self, word: str) -> "Pair":
         (start, end), sentence = self.focus, self.sentences[self.side]
@@ -143,3 +152,41 @@ def notices(task: Task, before: float, after: float) -> bool:
     if task in ("mlm", "next"):
         return after * FALL <= before
     return (after - before if task == "rtd" else before - after) >= SHIFT
+
+
+@dataclass(frozen=True)
+class Reaction:
+    """What one judge makes of one edit."""
+
+    before: Opinion | None = None
+    after: Opinion | None = None
+    """None if the task cannot be put: a pair head needs two sentences, and RTD no blank."""
+    unreadable: Message | None = None
+    outcome: Literal["notices", "misses", "unsure", "declines"] | None = None
+    """None if there are not two probabilities to compare."""
+
+
+def react(judge: Judge, task: Task, before: Pair, after: Pair) -> Reaction:
+    """Ask about the pair before and after an edit, unless the judge cannot read one of them."""
+    if not _can_ask(task, after):
+        return Reaction()
+    # A left-to-right model is asked for the word in focus, and reads nothing beyond it.
+    texts = (p.text[: p.focus_in_text[1]] if task == "next" else p.text for p in (before, after))
+    for text in texts:
+        if why := unreadable(judge, task, text):
+            return Reaction(unreadable=why, outcome="declines")
+    new = opinion(judge, task, after)
+    old = opinion(judge, task, before) if before != after and _can_ask(task, before) else None
+    if old is None or old.p is None or new.p is None:
+        return Reaction(old, new)
+    noticed = notices(task, old.p, new.p)
+    unsure = task not in ("mlm", "next") and verdict(new.p) == "unsure"
+    if unsure and (not noticed or verdict(old.p) == "unsure"):
+        return Reaction(old, new, outcome="unsure")
+    return Reaction(old, new, outcome="notices" if noticed else "misses")
+
+
+def _can_ask(task: Task, pair: Pair) -> bool:
+    if task == "rtd":
+        return not BLANKS.search(pair.text)
+    return pair.complete or task in ("mlm", "next")

@@ -1,6 +1,7 @@
 """Engines for checkpoints of transformers: encoders, causal models and encoder-decoders."""
 
 from collections.abc import Generator, Hashable, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -57,6 +58,7 @@ class Encoder(HubEngine):
     def __init__(self, checkpoint: Checkpoint, tokenizer: HubTokenizer) -> None:
         super().__init__(checkpoint, tokenizer)
         self.one_blank = self.model.config.model_type == "albert"
+        self.caveats = (Message("pretrained.bias_restored"),) * checkpoint.bias_restored
 
     def encode(
         self, ids: Ints, segments: Ints | None = None, allowed: Bools | None = None, **asked: bool
@@ -97,6 +99,14 @@ class Encoder(HubEngine):
 class Causal(HubEngine):
     """GPT-2. Keys and values are kept, so a prefix is read once however many endings it has."""
 
+    def __init__(self, checkpoint: Checkpoint, tokenizer: HubTokenizer) -> None:
+        super().__init__(checkpoint, tokenizer)
+        specials = tokenizer.specials
+        # Chinese GPT-2 has BERT's vocabulary, and was trained on [CLS] text [SEP].
+        self.framed = specials.eos >= tokenizer.published > specials.cls
+        if self.framed:
+            tokenizer.specials = replace(specials, bos=specials.cls, eos=specials.sep)
+
     def _run(self, ids: Tensor, past: Any, context: Tensor | None, **asked: int) -> Any:
         return self.model(input_ids=ids, cache=past, use_cache=True, **asked)
 
@@ -127,8 +137,8 @@ class Causal(HubEngine):
             ids = torch.tensor([[(yield self._logits(output.logits[0, -1]))]])
 
     def prompt(self, ids: Ints) -> Ints:
-        """No token opens a text unless it is empty, so the figures are those of transformers."""
-        return ids if len(ids) else super().prompt(ids)
+        """No token opens GPT-2's text unless it is empty, so the figures are transformers'."""
+        return ids if len(ids) and not self.framed else super().prompt(ids)
 
     def attention(
         self, ids: Ints, allowed: Bools | None = None, target: Ints | None = None

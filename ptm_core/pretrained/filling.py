@@ -8,7 +8,15 @@ import numpy as np
 from ptm_core.errors import LabError
 from ptm_core.masks import Mask
 from ptm_core.messages import Message
-from ptm_core.pretrained.answers import Filled, Guess, Scored, guesses, likeliest, softmax
+from ptm_core.pretrained.answers import (
+    Filled,
+    Guess,
+    Scored,
+    guessable,
+    guesses,
+    likeliest,
+    softmax,
+)
 from ptm_core.pretrained.desk import question
 from ptm_core.pretrained.generation import source_of
 from ptm_core.pretrained.judge import Engine, Floats, Judge, Task
@@ -66,7 +74,7 @@ def fill_masked(
     allowed = None if mask is None else mask.matrix(len(ids))
     probabilities = softmax(engine.masked(ids[None], reading.blanks + 1, allowed)[0])
     slots = tuple(guesses(engine.tokenizer, row, top) for row in probabilities)
-    notes = reading.notes + ((Message("pretrained.independent"),) if len(slots) > 1 else ())
+    notes = reading.notes + engine.caveats + (Message("pretrained.independent"),) * (len(slots) > 1)
 
     def steps() -> Floats:
         if len(pieces) == 1:
@@ -125,7 +133,8 @@ def fill_spans(engine: Engine, text: str, answer: str = "", top: int = 5) -> Fil
     if filled.answer is None or filled.answer.p is None:
         return filled
     ranks = {tuple(span): rank for rank, (_, span) in enumerate(found[0][:top], start=1)}
-    return replace(filled, answer=replace(filled.answer, rank=ranks.get(tuple(pieces.tolist()))))
+    rank = ranks.get(tuple(pieces.tolist()))
+    return replace(filled, answer=replace(filled.answer, rank=rank, place=rank and rank - 1))
 
 
 def _span_ends(engine: Engine, closing: int) -> list[int]:
@@ -178,10 +187,17 @@ def _with_answer(
     p = float(np.prod(rows[np.arange(len(pieces)), pieces], dtype=np.float64))
     if first is None:
         p *= float(rows[-1, _span_ends(engine, tokenizer.specials.sentinels[1])].sum())
-    rank = None if first is None else 1 + int((first > p).sum())
-    note = Message("pretrained.pieces", count=len(names), pieces=" ".join(names))
-    notes = (*filled.notes, note) if len(names) > 1 else filled.notes
-    return Filled(filled.slots, Scored(names, p, rank), notes)
+    rank = None if first is None else 1 + int((guessable(tokenizer, first) > p).sum())
+    notes, place = filled.notes, None
+    if len(names) > 1:
+        notes += (Message("pretrained.pieces", count=len(names), pieces=" ".join(names)),)
+    elif rank and rank <= len(filled.slots[0]):
+        place = rank - 1
+    word = tokenizer.decode(pieces).strip()
+    twins = (guess.token for guess in filled.slots[0] if guess.token.lower() == word.lower())
+    if (other := next(twins, word)) != word:
+        notes += (Message("pretrained.cased", word=word, other=other),)
+    return Filled(filled.slots, Scored(names, p, rank, place), notes)
 
 
 def _unscorable(engine: Engine, pieces: Ints) -> Message | None:

@@ -84,7 +84,8 @@ def generate(
     steps: list[Step] = []
     while len(ids) < tokens:
         logits = stream.send(ids[-1]) if ids else next(stream)
-        if (chosen := choose_token(logits, temperature, rng)) == tokenizer.specials.eos:
+        known = np.where(np.arange(len(logits)) == tokenizer.specials.unknown, -np.inf, logits)
+        if (chosen := choose_token(known, temperature, rng)) == tokenizer.specials.eos:
             break
         probabilities, token = softmax(logits), spelled(tokenizer, chosen)
         joined = bool(ids) and _one_word(tokenizer.decode(np.array([ids[-1], chosen])), token)

@@ -13,7 +13,7 @@ import numpy as np
 
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
-from ptm_core.pretrained.answers import Guess, guesses, likeliest, softmax
+from ptm_core.pretrained.answers import Guess, guessable, guesses, likeliest, softmax
 from ptm_core.pretrained.desk import question
 from ptm_core.pretrained.filling import read_blanks
 from ptm_core.pretrained.judge import Engine, Floats, Judge
@@ -62,7 +62,8 @@ class _Conditionals:
         if new := [choice for choice in dict.fromkeys(choices) if choice not in self._known]:
             rows, filled = np.tile(self._ids, (len(new), 1)), np.array(new)
             rows[:, self._at] = np.where(filled == OPEN, rows[:, self._at], filled)
-            self._known |= zip(new, softmax(self._engine.masked(rows, self._at)), strict=True)
+            found = guessable(self._engine.tokenizer, softmax(self._engine.masked(rows, self._at)))
+            self._known |= zip(new, found, strict=True)
         return [self._known[choice] for choice in choices]
 
 
@@ -106,7 +107,7 @@ def chain(judge: Judge, text: str, order: tuple[int, ...] | None = None) -> Chai
         for choice, in_turn in zip(choices, _chain_rule(conditionals, order, choices), strict=True)
     )
     first, later = (tuple(guesses(tokenizer, row, 5) for row in p) for p in (marginals, steps))
-    return Chained(order, first, later, fillings, reading.notes)
+    return Chained(order, first, later, fillings, reading.notes + engine.caveats)
 
 
 def _search(conditionals: _Conditionals, order: tuple[int, ...]) -> list[Choice]:

@@ -7,12 +7,13 @@ ids into scores. Everything that deals with text is written once, on top of the 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ptm_core.messages import Language, Message
+from ptm_core.messages import CORE, Language, Message
 from ptm_core.text.tokenizer import Bools, Ints, Tokenizer
 
 Floats = NDArray[np.float32]
@@ -43,8 +44,17 @@ class Score:
         return self.task in ("nsp", "sop", "rtd") and self.value < WEAK
 
     @property
+    def text(self) -> Message | str:
+        """The corpora in words. One that is not ours goes by its file's name."""
+        keys = ((n, f"pretrained.corpora.{n.rsplit('.', 1)[0]}") for n in self.corpus.split(", "))
+        names = (Message(key) if key in CORE else name for name, key in keys)
+        return reduce(lambda a, b: Message("pretrained.both", first=a, second=b), names)
+
+    @property
     def message(self) -> Message:
-        said = Message(f"pretrained.score.{self.task}", value=self.value)
+        """The figure, and the text that it was measured on."""
+        key = "pretrained.score.auc" if self.task == "rtd" else "pretrained.score.accuracy"
+        said = Message(key, value=self.value, text=self.text)
         return Message("pretrained.score.weak", score=said) if self.weak else said
 
 
@@ -57,6 +67,8 @@ class Engine:
     parameters: int
     one_blank: bool = False
     """True if several masks in one input spoil its predictions."""
+    caveats: tuple[Message, ...] = ()
+    """What must be said beside its guesses for a mask."""
 
     def masked(self, ids: Ints, positions: Ints, allowed: Bools | None = None) -> Floats:
         """mlm. Ids (batch, n) and positions (k,) to logits (batch, k, vocabulary).
@@ -127,6 +139,11 @@ class Judge(ABC):
 
     def ready(self) -> bool:
         return not self.missing()
+
+    @property
+    def unknown_share(self) -> float:
+        """The share of a text's words that may be unknown to it, and its answer still count."""
+        return 0.2
 
     def score(self, task: Task) -> Score | None:
         """None if it has not been measured."""

@@ -8,12 +8,14 @@ import numpy as np
 from ptm_core.errors import LabError
 from ptm_core.messages import Language, Message
 from ptm_core.objectives.example import NOWHERE, Action, Example, Targets
-from ptm_core.pretrained.answers import Guess, draw_token, guesses, likeliest, softmax
+from ptm_core.pretrained.answers import Guess, draw_token, guessable, guesses, likeliest, softmax
+from ptm_core.pretrained.as_drawn import Change, blank_at, pieces_at, read_as_drawn
 from ptm_core.pretrained.desk import question
 from ptm_core.pretrained.judge import Floats, Judge
-from ptm_core.pretrained.reading import Span, read, spelled
+from ptm_core.pretrained.reading import Span, spelled
 from ptm_core.pretrained.registry import JUDGES
 from ptm_core.text.tokenizer import Ints, Tokenizer
+from ptm_core.text.wordpiece import MARK
 
 GUESSERS: dict[Language, str] = {"en": "bert", "zh": "bert-zh"}
 GENERATORS: dict[Language, tuple[str, ...]] = {
@@ -23,21 +25,18 @@ GENERATORS: dict[Language, tuple[str, ...]] = {
 CANDIDATES = 300
 """A generator draws among so many of its likeliest tokens."""
 
-Change = tuple[Span, str | None]
-"""Characters that the model is not shown, and what it is shown instead: None is a mask."""
-
 
 @dataclass(frozen=True)
 class TargetGuess:
-    """The model's guess where one target stands. It guesses in its own tokens."""
+    """The model's guess where one target stands. It guesses one of its own tokens."""
 
     position: int  # of the target, in the example
     origin: int
-    truth: str  # as typed: all that the model's tokens cover there
-    guesses: tuple[Guess, ...]  # one only, piece by piece, if the model has several pieces there
+    truth: str  # as typed
+    guesses: tuple[Guess, ...]
     p_truth: float
-    rank: int | None  # of the truth; None if it has several pieces
-    pieces: int
+    rank: int | None  # of the truth; None if the model has no one token for it
+    pieces: int  # of the truth, in the model's vocabulary
     correct: bool
 
 
@@ -101,7 +100,8 @@ def _shown(example: Example, targets: Targets, index: int, typed: str) -> str | 
         return None
     if stream.ids[position] == stream.clean[position]:
         return typed
-    return spelled(example.document.tokenizer, int(stream.ids[position]))
+    tokenizer, drawn = example.document.tokenizer, int(stream.ids[position])
+    return MARK * tokenizer.token(drawn).startswith(MARK) + spelled(tokenizer, drawn)
 
 
 Row = tuple[str, tuple[Guess, ...], float, int | None, int, bool]
@@ -113,32 +113,25 @@ def _guess(
 ) -> tuple[list[Row | None], tuple[Message, ...]]:
     engine = judge.open("mlm")
     tokenizer = engine.tokenizer
-    reading = read(tokenizer, text, blanks=()).cut(engine.limit - 2)
-    starts, ends = reading.offsets.T
-    places = [np.flatnonzero((starts < end) & (ends > start)) for (start, end), _ in changes]
-    ids = reading.framed()
-    for place, (span, shown) in zip(places, changes, strict=True):
-        if shown and shown != text[slice(*span)]:
-            ids[place + 1] = np.append(tokenizer.encode(shown)[0], tokenizer.specials.unknown)[0]
-    for place, (_, shown) in zip(places, changes, strict=True):
-        if shown is None:
-            ids[place + 1] = tokenizer.specials.mask
-    asked = np.unique(np.concatenate(places))
-    if not len(asked):
+    reading = read_as_drawn(tokenizer, text, changes).cut(engine.limit - 2)
+    if not len(reading.blanks):
         return [None] * len(changes), reading.notes
-    probabilities = softmax(engine.masked(ids[None], asked + 1)[0])
+    rows = guessable(
+        tokenizer, softmax(engine.masked(reading.framed()[None], reading.blanks + 1)[0])
+    )
 
-    def row(place: Ints) -> Row:
-        rows, truth = probabilities[np.searchsorted(asked, place)], reading.ids[place]
-        typed = text[starts[place[0]] : ends[place[-1]]]
-        p, best = float(rows[np.arange(len(place)), truth].prod()), rows.argmax(-1)
-        correct = bool((best == truth).all()) and tokenizer.specials.unknown not in truth
-        if len(place) == 1:
-            return typed, guesses(tokenizer, rows[0], top), p, 1 + int((rows > p).sum()), 1, correct
-        guess = Guess(tokenizer.decode(best).removeprefix("##"), float(rows.max(-1).prod()))
-        return typed, (guess,), p, None, len(place), correct
+    def row(start: int) -> Row | None:
+        if (blank := blank_at(reading, start)) is None:
+            return None
+        typed, p = reading.typed(reading.blanks[blank]), rows[blank]
+        truth = pieces_at(tokenizer, text, *reading.offsets[reading.blanks[blank]])
+        best = guesses(tokenizer, p, top)
+        if len(truth) != 1 or truth[0] == tokenizer.specials.unknown:
+            return typed, best, 0.0, None, len(truth), False
+        rank = 1 + int((p > p[truth[0]]).sum())
+        return typed, best, float(p[truth[0]]), rank, 1, rank == 1
 
-    return [row(place) if len(place) else None for place in places], reading.notes
+    return [row(start) for (start, _), _ in changes], reading.notes
 
 
 @dataclass(frozen=True)
@@ -183,15 +176,15 @@ def generator_for(language: Language) -> Generator | None:
 def _candidates(judge: Judge, text: str, spans: tuple[Span, ...]) -> list[list[tuple[str, float]]]:
     """For each span, the likeliest tokens in WordPiece's spelling. A long text is read in parts."""
     engine = judge.open("mlm")
-    reading, room = read(engine.tokenizer, text, spans), engine.limit - 2
+    reading = read_as_drawn(engine.tokenizer, text, [(span, None) for span in spans])
+    room = engine.limit - 2
     rows: list[Floats] = []
     for start in range(0, len(reading), room):
         if len((part := reading.part(start, start + room)).blanks):
             rows += list(softmax(engine.masked(part.framed()[None], part.blanks + 1)[0]))
     token = engine.tokenizer.token
-    return [
-        [(token(i), float(row[i])) for i in likeliest(row, CANDIDATES).tolist()] for row in rows
-    ]
+    found = (rows[blank_at(reading, start) or 0] for start, _ in spans)
+    return [[(token(i), float(p[i])) for i in likeliest(p, CANDIDATES).tolist()] for p in found]
 
 
 @lru_cache(maxsize=8)

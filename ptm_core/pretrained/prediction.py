@@ -1,6 +1,6 @@
 """One call from a task and a text to an answer: what ``ptm-lab predict`` does."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from ptm_core.pretrained.filling import FILLING_TASKS, fill
 from ptm_core.pretrained.judge import TASKS, Judge, Task
 from ptm_core.pretrained.reading import BLANKS, language_of
 from ptm_core.pretrained.registry import find_judge, judges_for
+from ptm_core.pretrained.reliability import unreadable
 from ptm_core.pretrained.verdicts import detect, judge_pair
 from ptm_core.settings import Setting
 from ptm_core.text import MAX_CHARACTERS, find_sentences
@@ -26,21 +27,32 @@ class Prediction:
     answer: Filled | PairVerdict | Detected
     passed_over: Message | None = None
     """Why the best judge did not answer, if another did in its place."""
+    unreadable: Message | None = None
+    """Why the judge cannot read the text, if it cannot. Its numbers are then no verdict."""
+
+    @property
+    def reliable(self) -> bool:
+        return self.unreadable is None
 
     @property
     def notes(self) -> tuple[Message, ...]:
-        return (*self.answer.notes, *filter(None, [self.passed_over]))
+        return tuple(filter(None, [self.unreadable, *self.answer.notes, self.passed_over]))
 
     def to_json(self) -> dict[str, Any]:
         """A line of ``ptm-lab predict --json``."""
-        score = self.judge.score(self.task)
+        score = self.judge.score(self.task) if self.reliable else None
+        answer = self.answer.to_json()
+        if "verdict" in answer and not self.reliable:
+            answer["verdict"] = None
         return {
             "task": self.task,
             "model": self.judge.model,
             "provenance": self.judge.provenance,
             "judge": self.judge.name,
             "held_out": score.value if score else None,
-            **self.answer.to_json(),
+            "held_out_on": score.corpus if score else None,
+            "reliable": self.reliable,
+            **answer,
             "notes": [note.text() for note in self.notes],
         }
 
@@ -60,7 +72,8 @@ class Choice:
             answer = detect(self.judge, texts[0])
         else:
             answer = judge_pair(self.judge, task, *texts)
-        return Prediction(task, self.judge, answer, self.passed_over)
+        why_not = unreadable(self.judge, task, *texts)
+        return Prediction(task, self.judge, answer, self.passed_over, why_not)
 
 
 def predict(
@@ -123,6 +136,18 @@ def choose_judge(
 ) -> Choice:
     """A judge that has passed its probes: `model`, or the best to be had. `fetch` downloads."""
     able = judges_for(task, language) if model is None else [find_judge(model, task, language)]
+    try:
+        return first_working(able, task, fetch)
+    except LabError as fault:
+        if model is not None:
+            raise
+        raise no_judge(task, language, str(fault)) from fault
+
+
+def first_working(
+    able: Sequence[Judge], task: Task, fetch: Callable[[str], object] | None = None
+) -> Choice:
+    """The first of `able` that loads and passes its probes. If none does, the first's fault."""
     faults: list[LabError] = []
     for judge in able:
         try:
@@ -136,12 +161,10 @@ def choose_judge(
         else:
             if not faults:
                 return Choice(judge)
-            values = {"judge": judge.title, "best": able[0].title, "why": str(faults[0])}
+            why = str(faults[0]) if fetch else faults[0].message  # a visitor is told no path
+            values = {"judge": judge.title, "best": able[0].title, "why": why}
             return Choice(judge, Message("pretrained.passed_over", **values))
-    if model is not None:
-        raise faults[0]
-    why = str(faults[0]) if faults else Message("pretrained.name_one")
-    raise no_judge(task, language, why)
+    raise faults[0] if faults else LabError("pretrained.name_one")
 
 
 def no_judge(task: Task, language: Language, why: Message | str) -> LabError:
@@ -149,7 +172,7 @@ def no_judge(task: Task, language: Language, why: Message | str) -> LabError:
     return LabError("pretrained.no_judge", task=name, language=spoken, why=why)
 
 
-@question(keep=0)
+@question(keep=64)
 def warm(judge: Judge, task: Task) -> None:
     """Load a judge and run its probes, so that its first answer is as quick as the rest."""
     judge.open(task)

@@ -1,6 +1,8 @@
 """Learning in context: the prompt shows the task, and no weight changes (Brown et al. 2020)."""
 
+import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -9,8 +11,13 @@ from ptm_core.pretrained.answers import softmax
 from ptm_core.pretrained.desk import question
 from ptm_core.pretrained.judge import Judge
 from ptm_core.pretrained.reading import encode_after, spelled
+from ptm_core.text.tokenizer import Ints, Tokenizer
 
 LONGEST_ITEM = 80
+EXTRA_TOKENS = 4
+"""How far a reply is followed beyond the token at which it leaves the answer."""
+_WORD = re.compile(r"\w+(?:[-'’]\w+|(?<=\d)[.,]\d+)*|\S")  # such as "it's", "1.5" or one sign
+_UNFINISHED = re.compile(r"[-'’]?|(?<=\d)[.,]")  # after a word, what does not yet end it
 
 Item = tuple[str, str]  # a question and its answer
 
@@ -91,7 +98,7 @@ class Attempt:
     asked: str
     answer: str
     wrote: str
-    """The likeliest tokens, up to the first that leaves the answer."""
+    """Its greedy reply, as far as the end of as many words as the answer has."""
     p: float  # of the whole answer
     correct: bool
 
@@ -107,32 +114,68 @@ class Exam:
 
 
 @question(keep=512)
-def few_shot(judge: Judge, task: PromptTask, shots: int, seed: int = 0) -> Exam:
-    """Every test question after the same examples. Right means that greedy decoding is right."""
+def few_shot(
+    judge: Judge, task: PromptTask, shots: int, seed: int = 0, *, whole: bool = True
+) -> Exam:
+    """Every test question after the same examples. Right means that greedy decoding writes it.
+
+    Unless `whole`, a reply is cut short once it is wrong, which is quicker and scores the same.
+    """
     engine = judge.open("next")
     tokenizer, lead = engine.tokenizer, task.lead(shots, seed)
     prefix = engine.prompt(tokenizer.encode(lead)[0])
-    questions = [task.template.format(asked) for asked, _ in task.tests]
+    asked = [task.template.format(question) for question, _ in task.tests]
+    questions = [encode_after(tokenizer, lead[-20:], text)[0] for text in asked]
     answers = [
-        encode_after(tokenizer, asked, task.space + answer)[0]
-        for asked, (_, answer) in zip(questions, task.tests, strict=True)
-    ]
-    endings = [
-        np.append(encode_after(tokenizer, lead[-20:], asked)[0], answer[:-1])
-        for asked, answer in zip(questions, answers, strict=True)
+        encode_after(tokenizer, text, task.space + answer)[0]
+        for text, (_, answer) in zip(asked, task.tests, strict=True)
     ]
     if not all(map(len, answers)):
         raise LabError("pretrained.empty")
-    if len(prefix) + max(map(len, endings)) > engine.limit:
+    solved = [np.append(*both) for both in zip(questions, answers, strict=True)]
+    room = min(engine.limit - len(prefix) - max(map(len, solved)), EXTRA_TOKENS)
+    if room < 0:
         raise LabError("pretrained.prompt_too_long", shots=shots)
-    attempts = []
-    for item, ids, logits in zip(
-        task.tests, answers, engine.following(prefix, endings), strict=True
-    ):
-        rows = softmax(logits[-len(ids) :])
+
+    # One pass over the true answers gives their probabilities, and each greedy reply up to the
+    # first token that leaves its answer.
+    chances, replies = [], []
+    for ids, logits in zip(answers, engine.following(prefix, solved), strict=True):
+        rows = softmax(logits[-len(ids) - 1 :])
         best = rows.argmax(-1)
-        kept = int(np.cumprod(best == ids).sum())
-        wrote = tokenizer.decode(best[: kept + 1]).strip() or spelled(tokenizer, int(best[0]))
-        p = float(rows[np.arange(len(ids)), ids].prod())
-        attempts.append(Attempt(*item, wrote, p, kept == len(ids)))
+        chances.append(float(rows[np.arange(len(ids)), ids].prod()))
+        replies.append(best[: int(np.cumprod(best[:-1] == ids).sum()) + 1])
+    wanted = [tokenizer.decode(ids).strip() for ids in answers]
+
+    def reply(k: int) -> tuple[str, bool]:
+        return _first_words(tokenizer, replies[k], wanted[k])
+
+    for _ in range(room):
+        going = [
+            k
+            for k, (text, ended) in enumerate(map(reply, range(len(replies))))
+            if not ended and (whole or wanted[k].startswith(text))
+        ]
+        if not going:
+            break
+        endings = [np.append(questions[k], replies[k]) for k in going]
+        for k, logits in zip(going, engine.following(prefix, endings), strict=True):
+            replies[k] = np.append(replies[k], logits[-1].argmax())
+
+    attempts = []
+    for k, item in enumerate(task.tests):
+        wrote = reply(k)[0] or spelled(tokenizer, int(replies[k][0]))
+        right = wrote == wanted[k] and tokenizer.specials.unknown not in answers[k]
+        attempts.append(Attempt(*item, wrote, chances[k], right))
     return Exam(shots, tuple(attempts))
+
+
+def _first_words(tokenizer: Tokenizer, reply: Ints, answer: str) -> tuple[str, bool]:
+    """As many words of the reply's first line as `answer` has, and whether they are complete."""
+    ids = list(takewhile(tokenizer.specials.eos.__ne__, reply.tolist()))
+    line, broken, _ = tokenizer.decode(np.array(ids, dtype=np.int64)).lstrip(" ").partition("\n")
+    ends = [word.end() for word in _WORD.finditer(line)]
+    count = len(_WORD.findall(answer))
+    text = line[: ends[count - 1]] if 0 < count <= len(ends) else line.strip()
+    may_go_on = len(ends) < count or _UNFINISHED.fullmatch(line, len(text))
+    return text, bool(broken) or len(ids) < len(reply) or not may_go_on

@@ -8,7 +8,7 @@ import numpy as np
 
 from ptm_core.errors import LabError
 from ptm_core.messages import Language, Message
-from ptm_core.text import MAX_CHARACTERS, detect_language
+from ptm_core.text import MAX_CHARACTERS, byte_bpe, detect_language
 from ptm_core.text.tokenizer import Ints, Tokenizer
 
 BLANK = "[MASK]"
@@ -40,10 +40,9 @@ class Reading:
     def notes(self) -> tuple[Message, ...]:
         """What was cut, and which characters the model has no token for."""
         positions = np.flatnonzero(self.ids == self.tokenizer.specials.unknown)
-        unknown = list(dict.fromkeys(self.typed(i).strip()[:30] for i in positions.tolist()))
-        if not unknown:
+        if not len(positions):
             return self.cuts
-        words = " ".join(unknown[:12]) + (" …" if len(unknown) > 12 else "")
+        words = listed([self.typed(i) for i in positions.tolist()], 12)
         return (*self.cuts, Message("pretrained.unknown", words=words))
 
     def part(self, start: int, stop: int) -> "Reading":
@@ -69,6 +68,12 @@ class Reading:
         """[CLS] tokens [SEP]."""
         specials = self.tokenizer.specials
         return np.concatenate([[specials.cls], self.ids, [specials.sep]])
+
+
+def listed(words: Sequence[str], most: int) -> str:
+    """The first `most` different words, for a message."""
+    different = list(dict.fromkeys(word.strip()[:30] for word in words))
+    return " ".join(different[:most]) + " …" * (len(different) > most)
 
 
 def language_of(*texts: str) -> Language:
@@ -125,8 +130,13 @@ def read_answer(reading: Reading, blank: int, answer: str) -> Ints:
 
 
 def spelled(tokenizer: Tokenizer, token_id: int) -> str:
-    """One token without the marks of its vocabulary. White space alone is kept as it is."""
-    text = tokenizer.decode(np.array([token_id]))
+    """One token without the marks of its vocabulary. White space alone is kept as it is.
+
+    A byte-level token that is only part of a character is given in hexadecimal.
+    """
+    text, token = tokenizer.decode(np.array([token_id])), tokenizer.token(token_id)
+    if "\ufffd" in text and set(token) <= set(byte_bpe.ALPHABET):
+        return byte_bpe.legible(token).removeprefix("Ġ").strip()
     return text.strip().removeprefix("##") or text or tokenizer.token(token_id).strip("▁") or " "
 
 

@@ -20,8 +20,9 @@ ALBERT = "albert/albert-base-v2"
 ELECTRA = "google/electra-small-discriminator"
 ELECTRA_GENERATOR = "google/electra-small-generator"
 MACBERT = "hfl/chinese-macbert-base"
+GPT2_ZH = "uer/gpt2-chinese-cluecorpussmall"
 
-OPTIONAL = (ELECTRA, ELECTRA_GENERATOR, MACBERT)
+OPTIONAL = (ELECTRA, ELECTRA_GENERATOR, MACBERT, GPT2_ZH)
 """Some mirrors lack these, and the app does without them."""
 
 
@@ -51,6 +52,7 @@ JUDGES: dict[str, Judge] = {
         _published("electra-generator", ELECTRA_GENERATOR, "en", "mlm"),
         _fitted("bert-rtd", BERT, "en", "rtd"),
         _published("bert-zh", BERT_ZH, "zh", "mlm", "nsp"),
+        _published("gpt2-zh", GPT2_ZH, "zh", "next"),
         _published("macbert", MACBERT, "zh", "sop"),
         _fitted("bert-zh-rtd", BERT_ZH, "zh", "rtd"),
         *TINY_JUDGES,

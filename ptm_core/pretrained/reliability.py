@@ -2,10 +2,11 @@
 
 import unicodedata
 
-from ptm_core.messages import Message
+from ptm_core.messages import CORE, Message
 from ptm_core.pretrained.desk import question
 from ptm_core.pretrained.judge import Judge, Task
 from ptm_core.pretrained.reading import BLANKS, language_of, listed
+from ptm_core.pretrained.tiny import RunJudge, TinyJudge, story_question
 from ptm_core.text.characters import HAN_RUN
 
 FOREIGN = 0.2
@@ -29,7 +30,9 @@ def unreadable(judge: Judge, task: Task, *texts: str) -> Message | None:
 
 
 def _latin_or_chinese(letter: str) -> bool:
-    return letter.isascii() or bool(HAN_RUN.match(letter)) or "LATIN" in unicodedata.name(letter, "")
+    return (
+        letter.isascii() or bool(HAN_RUN.match(letter)) or "LATIN" in unicodedata.name(letter, "")
+    )
 
 
 @question(keep=2048)
@@ -43,3 +46,12 @@ def _unknown_words(judge: Judge, task: Task, text: str) -> Message | None:
         return None
     key = "vocabulary" if judge.unknown_share else "stories"
     return Message(f"pretrained.declines.{key}", judge=judge.title, words=listed(unknown, 6))
+
+
+def readable_text(judge: Judge) -> str:
+    """A text that `judge` can read, to offer in place of a text that it cannot."""
+    if isinstance(judge, TinyJudge) and judge.knows_only_stories:
+        return story_question(judge.language).text
+    if isinstance(judge, RunJudge) and (watched := judge.state.watch):
+        return watched
+    return CORE.text("judges.examples.pair", judge.language)

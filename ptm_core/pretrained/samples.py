@@ -53,7 +53,7 @@ class Sample:
             for number, document in enumerate(self.documents)
             for paragraph in document
             for pair in pairwise(paragraph)
-            if pair[0] != pair[1] and self._usable(*pair)
+            if pair[0] != pair[1] and self._usable(*pair) and all(map(_closed, pair))
         }
         return sorted(found.items(), key=lambda item: seed_of("".join(item[0])))[:count]
 
@@ -69,6 +69,14 @@ class Sample:
             for i, ((a, _), document) in enumerate(found)
         )
         return list(filter(None, others))
+
+
+def _closed(sentence: str) -> bool:
+    """Half a quotation would give the order away, by a mark that opens or one that closes."""
+    return sentence.count('"') % 2 == 0 and all(
+        sentence.count(opening) == sentence.count(closing)
+        for opening, closing in ("“”", "「」", "『』", "()", "（）")
+    )
 
 
 def split(corpus: Corpus) -> dict[Part, Sample]:

@@ -40,6 +40,11 @@ class TinyJudge(Judge):
     def knows_only_stories(self) -> bool:
         return True
 
+    @property
+    def unknown_share(self) -> float:
+        """The stories hold no unknown token, so one is enough to derail a model of them."""
+        return 0 if self.knows_only_stories else super().unknown_share
+
     def run(self) -> "State":
         from ptm_core.training import load
 
@@ -117,8 +122,9 @@ class RunJudge(TinyJudge):
         found, base = history.points[-1].scores.get(head), history.unigram.get(head)
         if found is None or base is None:
             return super().credentials(task)
-        step = history.points[-1].step
-        return Message("tiny.run.credentials", step=step, value=found.accuracy, base=base.accuracy)
+        score = Score(task, found.accuracy or 0, 0, self.state.corpus.name)
+        values = {"value": score.value, "text": score.text, "base": base.accuracy}
+        return Message("tiny.run.credentials", step=history.points[-1].step, **values)
 
 
 def _heads(state: "State") -> dict[Task, str]:

@@ -1,11 +1,14 @@
 """predict, download, doctor and fit-head."""
 
 import json
+import re
 
 import pytest
 
 from ptm_core.pretrained import files, hub_judges
 from ptm_core.pretrained.head import read_head
+from ptm_core.pretrained.registry import OPTIONAL
+from ptm_core.pretrained.tiny import story_question
 from ptm_core.text import hub
 
 KETTLE = ["Maria boiled some water in the kettle.", "Then she poured it into a cup and made tea."]
@@ -37,7 +40,7 @@ def test_fitted_heads_say_what_they_are(run, real, monkeypatch):
     )
     assert right["p"] > 0.5 > wrong["p"]
     assert right["provenance"] == "fitted-head"
-    assert "fitted head · held-out accuracy" in run("predict", "sop", " ".join(KETTLE))[1]
+    assert "fitted head · accuracy 0." in run("predict", "sop", " ".join(KETTLE))[1]
     text = "He opened the quickly and walked into the room."
     (found,) = records(run("predict", "rtd", text, "--model", "bert", "--json")[1])
     worst = max(found["tokens"], key=lambda token: token["p"])
@@ -136,14 +139,14 @@ def test_download_falls_back_on_older_files_and_passes_over_optional_models(
     run, no_models, monkeypatch, tmp_path
 ):
     def download(wanted, progress, retry):
-        if "electra" in wanted.repository or "model.safetensors" in wanted.names:
+        if wanted.repository in OPTIONAL or "model.safetensors" in wanted.names:
             raise hub.HubError("text.hub.missing", name=wanted.repository, hub="a mirror")
         return tmp_path / wanted.names[-1]
 
     monkeypatch.setattr(hub, "download", download)
     assert files.download("owner/name").name == "pytorch_model.bin"
     status, output, _ = run("download", "--json")
-    assert (status, sum(not record["ready"] for record in records(output))) == (0, 2)
+    assert (status, sum(not record["ready"] for record in records(output))) == (0, 4)
     assert run("download", "electra")[0] == 2
 
 
@@ -176,3 +179,31 @@ def test_a_fitted_head_learns_and_becomes_a_judge(run, tiny, tmp_path, monkeypat
     before = file.read_bytes()
     status, _, error = run(*command, "--generator", folder, "--test", 2)
     assert (status, "each needs 10" in error, file.read_bytes()) == (2, True, before)
+
+
+@pytest.mark.parametrize(
+    ("task", "text"),
+    [
+        ("sop", "Tom missed the bus this morning. So he walked to school in the rain."),
+        ("nsp", "妈妈先把米洗干净。然后她把米放进锅里煮。"),
+        ("rtd", "Tom missed the bus this morning."),
+        ("mlm", "Tom missed the [MASK] this morning."),
+        ("next", "我想喝"),
+    ],
+)
+def test_a_judge_that_cannot_read_gives_no_verdict_and_no_accuracy(run, no_models, task, text):
+    status, output, _ = run("predict", task, text, "--json")
+    (answer,) = records(output)
+    assert (status, answer["reliable"], answer["held_out"]) == (0, False, None)
+    assert answer.get("verdict") is None
+    assert "stories" in answer["notes"][0]
+    assert not re.search("%|accuracy", run("predict", task, text)[1])
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_tiny_judge_is_reliable_on_a_story_and_says_what_it_was_measured_on(
+    run, no_models, language
+):
+    (answer,) = records(run("predict", "sop", story_question(language).text, "--json")[1])
+    assert (answer["reliable"], answer["verdict"]) == (True, "yes")
+    assert answer["held_out_on"].startswith("stories")

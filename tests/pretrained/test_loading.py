@@ -6,6 +6,7 @@ import threading
 import numpy as np
 import pytest
 import torch
+import transformers
 
 from ptm_core.errors import LabError
 from ptm_core.pretrained import all_judges, hub_judges, predict, probes
@@ -178,3 +179,21 @@ def test_a_bad_entry_names_the_variable(entry, monkeypatch):
     monkeypatch.setenv("PTM_LAB_JUDGES", entry)
     with pytest.raises(LabError, match="PTM_LAB_JUDGES"):
         all_judges()
+
+
+def test_a_gpt2_with_berts_vocabulary_reads_chinese_after_cls(tmp_path, monkeypatch):
+    """The layout of uer/gpt2-chinese-cluecorpussmall, with random weights."""
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"我想喝茶水。"]
+    config = transformers.GPT2Config(
+        vocab_size=len(vocabulary), n_layer=1, n_head=2, n_embd=16, initializer_range=0.3
+    )
+    config.tokenizer_class = "BertTokenizer"
+    model = transformers.GPT2LMHeadModel(config).eval()
+    config.save_pretrained(tmp_path)
+    torch.save(model.state_dict(), tmp_path / "pytorch_model.bin")
+    (tmp_path / "vocab.txt").write_text("\n".join(vocabulary), encoding="utf-8")
+    monkeypatch.setattr(hub_judges, "failed_probe", lambda *_: None)
+    answer = predict("next", "我想喝", model=str(tmp_path), top=len(vocabulary)).answer
+    expected = model(torch.tensor([[2, 5, 6, 7]])).logits[0, -1].softmax(-1)
+    found = {guess.token: guess.p for guess in answer.slots[0]}
+    assert found["茶"] == pytest.approx(expected[8].item(), abs=1e-5)

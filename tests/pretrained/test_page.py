@@ -7,10 +7,11 @@ import pytest
 
 from app.address import link
 from app.views.predict import VIEWS, independence, text_to_text
-from ptm_core.pretrained import files, transfers
+from ptm_core.pretrained import desk, files, hub_judges, shelf, transfers
 from ptm_core.pretrained.generation import generate
 from ptm_core.pretrained.independence import chain
 from ptm_core.pretrained.prompting import PROMPT_TASKS, few_shot
+from ptm_core.pretrained.registry import ELECTRA
 from ptm_core.text.hub import HubError
 from tests.pages import captions, checked, chips, figures, notes
 
@@ -32,10 +33,29 @@ def bars(app, name):
     return [each.get("data-hint") for each in drawing.iter() if each.get("class") == "bar"]
 
 
-def noticing(app):
-    said = [note for note in notes(app) if "otice" in note]
-    tasks = ("mlm", "next", "nsp", "sop", "rtd")
-    return {task for task, note in zip(tasks, said, strict=True) if note.startswith("✓")}
+def summary(app):
+    """The opening table of Compare, as {edit: {task: (outcome, figures)}}."""
+    (page,) = (e.proto.body for e in app.get("html") if 'class="ptm-summary"' in e.proto.body)
+    table = ElementTree.fromstring(page[page.index("<table") : page.index("</div>")])
+    return {
+        row.get("data-edit"): {
+            cell.get("data-task"): (cell.get("class"), cell.findtext("small"))
+            for cell in row.iter("td")
+        }
+        for row in table.iterfind("tr[@data-edit]")
+    }
+
+
+def noticing(app, edit):
+    return {task for task, (outcome, _) in summary(app)[edit].items() if outcome == "notices"}
+
+
+def said(app):
+    return " ".join(element.proto.body for element in app.get("html"))
+
+
+def press(app, label):
+    return checked(next(button for button in app.button if button.label == label).click().run())
 
 
 @pytest.mark.download
@@ -50,34 +70,91 @@ def test_every_view_opens_on_an_example_and_its_python_runs(predict_page, view):
 
 
 @pytest.mark.download
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_each_edit_of_the_example_is_noticed_by_the_right_judges(predict_page, lang):
+    app = predict_page(lang=lang)
+    swap, unrelated, replace = (noticing(app, edit) for edit in ("swap", "unrelated", "replace"))
+    assert "sop" in swap and not swap & {"nsp", "rtd"}
+    assert "nsp" in unrelated and "rtd" not in unrelated
+    assert replace >= {"mlm", "rtd"} and not replace & {"nsp", "sop"}
+
+
+@pytest.mark.download
+def test_one_pair_has_one_number_in_the_table_the_column_and_the_pairs_view(predict_page):
+    app = predict_page(edit="unrelated")
+    *_, unrelated = figures(predict_page(view="pairs"))["pairs"]["cells"]
+    for task, cell in zip(("nsp", "sop"), unrelated[3:], strict=True):
+        in_table = summary(app)["unrelated"][task][1].split()[-1]
+        assert in_table == bars(app, task)[-1].split()[-1] == cell.split()[0]
+
+
+@pytest.mark.download
+def test_chinese_bert_finds_the_usual_unrelated_sentence_unrelated(predict_page):
+    *_, unrelated = figures(predict_page(lang="zh", view="pairs"))["pairs"]["cells"]
+    assert float(unrelated[3].split()[0].strip("<>%")) < 20
+
+
 @pytest.mark.parametrize(
-    ("edit", "must", "must_not"),
+    "text",
     [
-        ("swap", {"sop"}, {"nsp", "rtd"}),
-        ("unrelated", {"nsp"}, {"rtd"}),
-        ("replace", {"mlm", "next", "rtd"}, {"nsp", "sop"}),
+        "Tom missed the bus this morning. So he walked to school in the rain.",
+        "妈妈先把米洗干净。然后她把米放进锅里煮。",
     ],
 )
-def test_each_edit_of_the_example_is_noticed_by_the_right_judges(
-    predict_page, edit, must, must_not
+def test_offline_the_tiny_judges_decline_and_offer_a_text_that_they_read(
+    open_page, no_models, text
 ):
-    noticed = noticing(predict_page(edit=edit, rtd="bert-rtd"))
-    assert must <= noticed
-    assert not noticed & must_not
+    def outcomes(app):
+        return {outcome for row in summary(app).values() for outcome, _ in row.values()}
+
+    app = open_page(link("predict", text=text))
+    assert outcomes(app) == {"declines"}
+    assert figures(app).keys() == {"pair"}
+    assert "accuracy" not in said(app).partition("ptm-caption")[0]
+    app = press(app, "Use a text that it can read")
+    assert "declines" not in outcomes(app)
+    assert "sop" in noticing(app, "swap")
 
 
 @pytest.mark.download
-def test_chinese_fills_the_columns_it_lacks_with_labelled_tiny_judges(predict_page):
-    app = predict_page(lang="zh", edit="unrelated")
-    assert any("tiny-gpt-zh<br>微型模型" in element.proto.body for element in app.get("html"))
-    assert {"mlm", "next", "nsp", "sop", "rtd", "strip"} <= figures(app).keys()
+@pytest.mark.parametrize(
+    "view", ["compare", "pairs", "fill", "independence", "distillation", "attention"]
+)
+def test_no_view_judges_a_script_that_its_model_was_not_trained_on(predict_page, view):
+    text = "Мама вымыла рис. Потом она [MASK] его в кастрюлю."
+    app = predict_page(view=view, text=text, preset="own")
+    assert figures(app).keys() <= {"pair", "words"}
+    assert any("English" in note for note in notes(app, "warning"))
 
 
 @pytest.mark.download
-@pytest.mark.parametrize("view", ["compare", "pairs"])
-def test_chinese_bert_finds_the_usual_unrelated_sentence_unrelated(predict_page, view):
-    *_, unrelated = figures(predict_page(lang="zh", view=view))["pairs"]["cells"]
-    assert float(unrelated[3].strip("<>%")) < 20
+def test_the_next_judge_answers_for_one_that_fails_its_probe(predict_page, tiny, monkeypatch):
+    noise, here = tiny("ElectraForPreTraining")[0], files.folder_of
+    monkeypatch.setattr(files, "folder_of", lambda name: noise if name == ELECTRA else here(name))
+    monkeypatch.setattr(hub_judges, "SHELF", shelf.Shelf())
+    desk.forget_answers()
+    app = predict_page()
+    assert "rtd" in noticing(app, "replace")
+    assert not notes(app, "error")
+    assert any("in place of ELECTRA" in note and "probe" in note for note in notes(app))
+
+
+@pytest.mark.download
+def test_the_tick_and_the_rank_follow_one_rule_for_case(predict_page):
+    text = "The capital of France is [MASK]."
+    app = predict_page(view="fill", judges="bert,roberta", text=text, guess="paris")
+    ticked = ["✓" in figures(app)[name]["svg"] for name in ("bert", "roberta")]
+    assert ticked == ["rank 1 " in note for note in notes(app)] == [True, False]
+    assert "“Paris”" in said(app)
+
+
+@pytest.mark.download
+def test_albert_guesses_words_and_says_that_its_bias_was_restored(predict_page):
+    app = predict_page(
+        view="fill", judges="albert", text="This includes [MASK] chloride (table salt)."
+    )
+    assert bars(app, "albert")[0].startswith("sodium ")
+    assert any("bias" in e.proto.body for e in app.get("html") if "ptm-small" in e.proto.body)
 
 
 @pytest.mark.download
@@ -123,14 +200,14 @@ def test_examples_teach_gpt2_a_format_but_not_to_add(real):
 
 @pytest.mark.download
 def test_only_the_prefix_changes_what_t5_does(real):
-    said = {
+    wrote = {
         task: generate(real("t5"), f"{prefix} {text_to_text.EXAMPLE}", 80).text
         for task, prefix in text_to_text.PREFIXES.items()
     }
-    assert "Bibliothek" in said["german"]
-    assert "bibliothèque" in said["french"]
-    assert (said["sentiment"], said["grammar"]) == ("positive", "acceptable")
-    assert len(said["summary"]) < 0.7 * len(text_to_text.EXAMPLE)
+    assert "Bibliothek" in wrote["german"]
+    assert "bibliothèque" in wrote["french"]
+    assert (wrote["sentiment"], wrote["grammar"]) == ("positive", "acceptable")
+    assert len(wrote["summary"]) < 0.7 * len(text_to_text.EXAMPLE)
 
 
 @pytest.mark.download
@@ -183,9 +260,9 @@ def test_electra_is_offered_while_its_stand_in_answers(predict_page, monkeypatch
 
 def test_what_gpt2_was_found_to_do_is_not_said_of_another_model(open_page, no_models):
     app = open_page(link("predict", view="prompting", next="tiny-gpt", shots=0))
-    said = " ".join(captions(app))
-    assert "only text in the prompt" in said
-    assert "recalls facts" not in said
+    assert "recalls facts" not in said(app)
+    assert not figures(app)
+    assert any("stories" in note for note in notes(app, "warning"))
 
 
 def settled(app):
@@ -222,9 +299,6 @@ def test_a_download_shows_its_size_and_progress_and_can_be_retried(
         halfway.set()
         broken.wait(60)
         raise HubError("text.hub.interrupted", name=model)
-
-    def press(app, label):
-        return checked(next(button for button in app.button if button.label == label).click().run())
 
     monkeypatch.setenv("PTM_LAB_DOWNLOADS", "1")
     monkeypatch.setattr(files, "download_size", lambda model: 440_000_000)

@@ -9,12 +9,13 @@ from ptm_core.errors import LabError
 from ptm_core.masks import Causal
 from ptm_core.objectives import corrupt
 from ptm_core.pretrained import detect, files, fill, guess_targets, predict
+from ptm_core.pretrained.as_drawn import read_as_drawn
 from ptm_core.pretrained.attention import attend, fill_under
 from ptm_core.pretrained.distillation import distil
 from ptm_core.pretrained.generation import generate
 from ptm_core.pretrained.independence import chain
 from ptm_core.pretrained.on_examples import Generator
-from ptm_core.pretrained.prompting import PromptTask, few_shot
+from ptm_core.pretrained.prompting import PromptTask, few_shot, own_task
 
 pytestmark = pytest.mark.download
 
@@ -176,3 +177,44 @@ def test_a_real_generator_samples_what_fits_in_the_examples_vocabulary(real, tok
     ]
     assert np.mean([(e.encoder.ids == e.encoder.clean).all() for e in examples]) > 0.5
     assert any("DistilBERT" in note.text() for note in examples[0].notes)
+
+
+def test_bert_is_asked_for_the_piece_that_is_drawn_as_hidden(real):
+    bert = real("bert")
+    document = corrupt("bert", "The scientists wrote a paper.").document
+    pieces = [document.typed(i) for i in range(len(document))]
+    last = pieces.index("wrote") - 1
+    assert last > 1, "the built-in vocabulary must split this word"
+    example = corrupt("bert", document, chosen={1}, mask_share=1, random_share=0)
+    (row,) = guess_targets(example, bert).rows
+    model, tokenizer = reference(bert)
+    reading = read_as_drawn(
+        bert.open("mlm").tokenizer, document.text, [((4, 4 + len(pieces[1])), None)]
+    )
+    asked = tokenizer.convert_ids_to_tokens(reading.ids.tolist())
+    assert asked[:2] == ["the", "[MASK]"]
+    assert "".join(t[2:] for t in asked if t.startswith("##")) == "".join(pieces[2 : last + 1])
+    expected = model(torch.tensor(reading.framed())[None]).prediction_logits[0, 2].softmax(-1)
+    assert row.truth == pieces[1]
+    assert row.guesses[0].p == pytest.approx(expected.max().item(), abs=1e-4)
+
+
+def test_a_reply_that_only_begins_with_the_answer_is_wrong(real):
+    task = own_task("walked = walk\nplayed = play\nblogged = blog\ntexted = text")
+    exam = few_shot(real("gpt2"), task, 2)
+    assert [(a.wrote, a.correct) for a in exam.attempts] == [("blogged", False), ("texted", False)]
+    assert few_shot(real("gpt2"), task, 2, whole=False).accuracy == exam.accuracy == 0
+
+
+def test_a_token_that_is_part_of_a_character_is_shown_as_its_bytes(real):
+    keys = attend(real("distilgpt2"), "It’s “fine”").maps["self"].keys
+    assert "�" not in "".join(keys)
+    assert "fine" in keys
+
+
+def test_a_higher_temperature_lifts_the_runners_up_among_the_words_shown(real):
+    distilled = distil(real("bert"), real("distilbert"), "After the walk, we were very [MASK].")
+    cold, warm = (distilled.shares(temperature)[0] for temperature in (1, 3))
+    assert warm.sum() == pytest.approx(1)
+    assert warm.max() < cold.max()
+    assert warm.min() > cold.min()

@@ -60,7 +60,8 @@ def test_the_focus_follows_its_word_through_every_edit():
     assert pair.word == "sleep"
     assert pair.hidden().text == "Owls hunt. They [MASK] by day."
     assert pair.swapped().text == "They sleep by day. Owls hunt."
-    assert pair.beside("Rain fell.").text == "Rain fell. They sleep by day."
+    assert pair.beside("Rain fell.").text == "Owls hunt. Rain fell."
+    assert pair.beside("Rain fell.").word == pair.on_first().word == "hunt"
     for edited in (pair.swapped(), pair.beside("Rain fell."), pair.replaced("eat well")):
         assert edited.text[slice(*edited.focus_in_text)] == edited.word
     assert make_pair(["下雨了。", "我们回家。"]).hidden().text == "下雨了。我们回[MASK]。"
@@ -82,7 +83,7 @@ def test_a_two_way_judge_near_chance_is_marked():
 
 def test_every_judge_that_was_run_has_a_figure_and_no_other_does():
     unmeasured = {j.name for j in JUDGES.values() for task in j.tasks if not j.score(task)}
-    assert unmeasured == {"electra", "electra-generator", "macbert"}
+    assert unmeasured == {"electra", "electra-generator", "macbert", "gpt2-zh"}
 
 
 def test_the_three_parts_share_no_document(tmp_path):
@@ -118,9 +119,7 @@ def test_no_prompt_gives_away_a_test_question():
 
 
 def test_bars_keep_tokens_as_text_and_never_claim_certainty():
-    bars = guess_bars(
-        "<b>", [Guess("<s>&", 0.99999), Guess("\n", 1e-9), Guess("s", 0.1, True)], "s"
-    )
+    bars = guess_bars("<b>", [Guess("<s>&", 0.99999), Guess("\n", 1e-9), Guess("s", 0.1, True)])
     texts = "|".join(ElementTree.fromstring(to_svg(BarFigure([bars]))).itertext())
     assert "<b>|<s>&|>99.9%|↵|<0.01%|##s|10%" in texts
     assert [percent(p) for p in (0.004, 0.04, 0.4, 0.994)] == ["0.40%", "4.0%", "40%", "99.4%"]

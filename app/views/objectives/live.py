@@ -10,6 +10,7 @@ from app import draw, models
 from app.address import Address
 from app.language import t
 from ptm_core.figures import Chip, Row, TokenFigure
+from ptm_core.figures.guesses import guess_label
 from ptm_core.objectives import Example, Sampler
 from ptm_core.pretrained import JUDGES, generator_for, guess_targets
 from ptm_core.pretrained.on_examples import GENERATORS, GUESSERS, Guessed
@@ -49,7 +50,7 @@ def beside_the_truth(figure: TokenFigure, guessed: Guessed | None) -> TokenFigur
     columns = {chip.pick: column for column, chip in figure.rows[0].placed()}
     chips = [
         Chip(
-            row.guesses[0].token,
+            guess_label(row.guesses[0]),
             "good" if row.correct else "bad",
             under=f"{row.guesses[0].p:.0%}",
             column=columns[row.origin],
@@ -77,9 +78,9 @@ def table(at: Address, guessed: Guessed) -> None:
     rows = [
         {
             truth: row.truth,
-            best: "  ·  ".join(f"{guess.token} {guess.p:.0%}" for guess in row.guesses),
-            chance: row.p_truth,
-            rank: row.rank or t("schemeviews.guess.pieces", pieces=row.pieces),
+            best: "  ·  ".join(f"{guess_label(guess)} {guess.p:.0%}" for guess in row.guesses),
+            chance: row.p_truth if row.rank else None,
+            rank: row.rank or t("pretrained.not_one_token"),
         }
         for row in guessed.rows
     ]

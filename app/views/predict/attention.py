@@ -34,7 +34,7 @@ def view(at: Address) -> None:
         judge = _judge(at, language_of(written))
         row = st.container(horizontal=True, vertical_alignment="bottom")
     models.offer(at, judge if chosen else parts.better(judge, judge.tasks[0]))
-    if not judge.ready():
+    if not judge.ready() or parts.declined(at, judge, judge.tasks[0], written):
         return
     with parts.working():
         attended = attend(judge, written)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from app import controls, draw, models, text
 from app.address import Address
-from app.language import language, say, t
+from app.language import say, t
 from app.views.predict import parts
 from ptm_core.figures.guesses import Bar, BarFigure, Bars, guess_bars, percent
 from ptm_core.pretrained import Judge, fill
@@ -13,17 +13,16 @@ from ptm_core.pretrained.filling import FILLING_TASKS, filling_task
 from ptm_core.pretrained.reading import language_of
 from ptm_core.pretrained.tiny import story_question
 
-USUAL = ("bert", "distilbert", "roberta", "albert", "gpt2", "t5")
+USUAL = ("bert", "distilbert", "roberta", "albert", "gpt2", "t5", "bert-zh", "gpt2-zh")
 MOST = 6
 SHOWN_BLANKS = 4
 
 
 def view(at: Address) -> None:
-    # Chinese has one real model, so the tiny ones always stand beside it.
-    story = parts.story_language(at, FILLING_TASKS if language() == "zh" else ["mlm"], "judges")
+    story = parts.story_language(at, ["mlm"], "judges")
     written = text.typed(at, story_question(story).text if story else t("predict.fill.example"))
     able = parts.able(FILLING_TASKS, language_of(written))
-    real = [name for name in USUAL if name in able]
+    real = [name for name in USUAL if name in able and models.obtainable(able[name])]
     offline = not any(able[name].ready() for name in real)
     usual = [name for name, judge in able.items() if judge.ready()][:MOST] if offline else real
     with controls.bar(at):
@@ -44,11 +43,9 @@ def view(at: Address) -> None:
         )
     places = []
     for column, judge in zip(st.columns(max(len(judges), 3)), judges, strict=False):
-        with column.container(gap="xsmall"):
-            task = filling_task(judge)
-            parts.heading(judge.title, t(f"predict.fill.reads.{task}"))
-            places.append(st.container(gap="xsmall"))
-            parts.standing(judge, task)
+        places.append(column.container(gap="xsmall"))
+        with places[-1]:
+            parts.heading(judge.title, t(f"predict.fill.reads.{filling_task(judge)}"))
     for place, judge in zip(places, judges, strict=True):
         with place, draw.guard():
             _column(at, judge, blanked, guess or truth, concealed)
@@ -63,9 +60,11 @@ def _column(at: Address, judge: Judge, blanked: str, answer: str, concealed: boo
     if not judge.ready():
         draw.note(t("predict.columns.not_downloaded"))
         return
+    if parts.declined(at, judge, filling_task(judge), blanked):
+        return
     with parts.working():
         filled = fill(judge, blanked, answer=answer)  # even if concealed, so revealing is instant
-    draw.figure(at, _figure(filled, answer, concealed), judge.name, footer=not concealed)
+    draw.figure(at, _figure(filled, concealed), judge.name, footer=not concealed)
     if not concealed:
         if filled.answer:
             draw.note(
@@ -75,14 +74,16 @@ def _column(at: Address, judge: Judge, blanked: str, answer: str, concealed: boo
             draw.note(t("predict.fill.some_blanks", shown=SHOWN_BLANKS, total=len(filled.slots)))
         if filled.notes:
             parts.small(*filled.notes)
+    parts.standing(judge, filling_task(judge))
 
 
-def _figure(filled: Filled, answer: str, concealed: bool) -> BarFigure:
+def _figure(filled: Filled, concealed: bool) -> BarFigure:
     groups = []
     for number, slot in enumerate(filled.slots[:SHOWN_BLANKS], start=1):
         heading = t("pretrained.blank_number", number=number) if len(filled.slots) > 1 else ""
         hidden = Bars(heading, [Bar("?", None)] * len(slot))
-        groups.append(hidden if concealed else guess_bars(heading, slot, answer * (number == 1)))
+        answer = filled.answer if number == 1 else None
+        groups.append(hidden if concealed else guess_bars(heading, slot, answer))
     return BarFigure(groups, width=170)
 
 

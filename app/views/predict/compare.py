@@ -1,63 +1,98 @@
-"""Compare: one edit to a pair of sentences, put to five judges."""
+"""Compare: which objective notices which edit to a pair of sentences, and one edit in detail."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+
+import streamlit as st
 
 from app import controls, draw, models, text
 from app.address import Address
 from app.language import t
-from app.views.predict import columns, pairs, parts
+from app.views.predict import columns, pairs, parts, summary
+from ptm_core.errors import LabError
 from ptm_core.figures import Chip, Row, TokenFigure
-from ptm_core.messages import CORE, Language
+from ptm_core.messages import CORE, Message
 from ptm_core.pretrained import JUDGES, Judge, Task, generator_for
-from ptm_core.pretrained.edits import Pair, make_pair, sample_replacement, units
+from ptm_core.pretrained.edits import Pair, make_pair, react, sample_replacement, units
 from ptm_core.pretrained.on_examples import GENERATORS
 from ptm_core.pretrained.reading import BLANKS, language_of
+from ptm_core.pretrained.reliability import unreadable
 from ptm_core.pretrained.tiny import story_question
 from ptm_core.text import find_sentences
 
 TASKS: tuple[Task, ...] = ("mlm", "next", "nsp", "sop", "rtd")
 EDITS = ("none", "swap", "unrelated", "hide", "replace", "sample")
 
-Judges = Mapping[Task, Judge | None]
+Judges = Mapping[Task, Judge]
 
 
 def view(at: Address) -> None:
     story = parts.story_language(at, TASKS, *TASKS)
-    written = text.typed(at, story_question(story).text if story else t("predict.compare.example"))
+    written = text.typed(at, story_question(story).text if story else t("judges.examples.pair"))
     sentences = [written[start:end] for start, end in find_sentences(written)]
     language = language_of(*sentences[:2])
     typed = make_pair(sentences[:2], next(reversed(at.integers("chosen")), None))
+    opening = st.container(gap="xsmall")
     with controls.bar(at):
+        row = st.container(horizontal=True, vertical_alignment="bottom")
+        with controls.more(at):
+            choices = {task: parts.for_task(at, task, language) for task in TASKS}
+    judges = {task: choice.judge for task, choice in choices.items()}
+    with row:
         options = {name: t(f"predict.compare.edits.{name}") for name in EDITS}
         edit = controls.choice(at, "edit", t("predict.compare.edit"), options, "swap", buttons=True)
-        unrelated = _unrelated(at, edit, pairs.usual_unrelated(at, language))
-        word = _new_word(at, _usual_word(language, story)) if edit == "replace" else ""
+        usual = pairs.usual_unrelated(judges["nsp"])
+        unrelated = _written(at, "unrelated", usual, shown=edit == "unrelated")
+        word = _written(at, "word", _usual_word(judges, typed), shown=edit == "replace")
         seed = controls.seed(at) if edit == "sample" else 0
-        with controls.more(at):
-            judges = {task: _choose(at, task, language) for task in TASKS}
-    wanted = [parts.better(judge, task) for task, judge in judges.items() if judge]
+    if edit == "sample":
+        word = _sampled(judges, typed, seed)
+    edits = {
+        "swap": (typed, typed.swapped() if typed.complete else typed),
+        "unrelated": (typed.on_first(), typed.beside(unrelated)),
+        "replace": (typed, typed.replaced(word)),
+    }
+    others = {"none": (typed, typed), "hide": (typed, typed.hidden()), "sample": edits["replace"]}
+    before, after = (edits | others)[edit]
+    with opening:
+        if len(sentences) != 2:
+            draw.note(t("predict.compare.one" if len(sentences) < 2 else "predict.compare.many"))
+        _summary(at, judges, edits if typed.complete else {"replace": edits["replace"]})
+    _sentences(at, before, after, edit)
+    columns.draw_all(at, judges, before, after)
+    draw.caption(t("predict.compare.rule"))
+    draw.notes(filter(None, (choice.passed_over for choice in choices.values())))
+    wanted = [parts.better(judge, task) for task, judge in judges.items()]
     if edit == "sample" and not generator_for(language):
         wanted.append(models.judges()[GENERATORS[language][-1]])
-    models.offer(at, *wanted)
-    if len(sentences) != 2:
-        draw.note(t("predict.compare.one" if len(sentences) < 2 else "predict.compare.many"))
-    edited = _edited(typed, edit, unrelated, word, seed, _generator(judges, language))
-    _sentences(at, typed, edited, edit)
-    columns.draw_all(at, judges, typed, edited, language)
-    with draw.guard():
-        _pair_table(at, judges, typed, unrelated)
-    draw.caption(t("predict.compare.rule"))
+    with opening:
+        models.offer(at, *wanted)
     _offer_electra(at, judges["rtd"])
-    parts.about((judge, task) for task, judge in judges.items() if judge)
-    parts.python(at, _python(judges, edited))
+    parts.about((judge, task) for task, judge in judges.items())
+    parts.python(at, _python(judges, after))
 
 
-def _choose(at: Address, task: Task, language: Language) -> Judge | None:
-    able, label = parts.able([task], language), t(f"predict.columns.{task}.name")
-    return parts.choose(at, task, label, able, parts.at_hand(able.values()))
+def _summary(at: Address, judges: Judges, edits: Mapping[str, tuple[Pair, Pair]]) -> None:
+    """A judge that fails is left out here, and its column says why."""
+    rows: dict[str, summary.Row] = {}
+    declining: dict[Judge, Message] = {}
+    for name, (before, after) in edits.items():
+        reactions = {}
+        for task, judge in judges.items():
+            with suppress(LabError), parts.working():
+                if judge.ready():
+                    reactions[task] = react(judge, task, before, after)
+                    if why := reactions[task].unreadable:
+                        declining.setdefault(judge, why)
+        rows[name] = t(f"predict.summary.{name}_of", old=before.word, new=after.word), reactions
+    summary.table(judges, rows)
+    if declining:
+        judge, why = next(iter(declining.items()))
+        several = t("predict.summary.decline", count=len(declining), first=why)
+        parts.decline(at, judge, several if len(declining) > 1 else why, ("word", "unrelated"))
 
 
-def _offer_electra(at: Address, detector: Judge | None) -> None:
+def _offer_electra(at: Address, detector: Judge) -> None:
     """Below the picture, as the stand-in serves meanwhile."""
     electra, generator = JUDGES["electra"], JUDGES["electra-generator"]
     standing_in = detector == JUDGES["bert-rtd"] and "rtd" not in at.public
@@ -66,44 +101,32 @@ def _offer_electra(at: Address, detector: Judge | None) -> None:
         models.offer(at, electra, *filter(models.obtainable, [generator]), name="electra")
 
 
-def _usual_word(language: Language, story: Language | None) -> str:
-    if story == language:
+def _usual_word(judges: Judges, typed: Pair) -> str:
+    """One that every judge has a token for."""
+    language = language_of(typed.text)
+    if any(map(parts.knows_only_stories, judges.values())):
         return story_question(language).replacement
     return CORE.text("judges.examples.replacement", language)
 
 
-def _generator(judges: Judges, language: Language) -> Judge | None:
-    """With nothing downloaded, the tiny masked model samples."""
-    sampler = generator_for(language)
-    return sampler.judge if sampler else next((j for j in [judges["mlm"]] if j and j.ready()), None)
+def _written(at: Address, name: str, usual: str, *, shown: bool) -> str:
+    """What an edit puts in. The table always uses it; its box shows only with that edit."""
+    if shown:
+        return controls.writing(at, name, t(f"predict.compare.{name}"), usual).strip() or usual
+    return controls.within_limit(at.text(name, usual)).strip() or usual
 
 
-def _unrelated(at: Address, edit: str, usual: str) -> str:
-    if edit != "unrelated":
-        return controls.within_limit(at.text("unrelated")).strip() or usual
-    return controls.writing(at, "unrelated", t("predict.compare.unrelated"), usual).strip() or usual
-
-
-def _new_word(at: Address, usual: str) -> str:
-    return controls.writing(at, "word", t("predict.compare.word"), usual).strip()
-
-
-def _edited(
-    typed: Pair, edit: str, unrelated: str, word: str, seed: int, generator: Judge | None
-) -> Pair:
-    if edit == "hide":
-        return typed.hidden()
-    if edit == "replace" and word:
-        return typed.replaced(word)
-    if edit == "sample" and generator:
-        with parts.working():
-            word = sample_replacement(generator, typed, seed)
-        said = "same" if word == typed.word else "sampled"
-        draw.caption(t(f"predict.compare.{said}", judge=generator.title, word=word))
-        return typed.replaced(word)
-    if edit == "swap" and typed.complete:
-        return typed.swapped()
-    return typed.beside(unrelated) if edit == "unrelated" else typed
+def _sampled(judges: Judges, typed: Pair, seed: int) -> str:
+    """With nothing downloaded, the tiny masked model samples, if it can read the text."""
+    sampler = generator_for(language_of(typed.text))
+    generator = sampler.judge if sampler else judges["mlm"]
+    with parts.working():
+        if not generator.ready() or unreadable(generator, "mlm", typed.text):
+            return typed.word
+        word = sample_replacement(generator, typed, seed)
+    said = "same" if word == typed.word else "sampled"
+    draw.caption(t(f"predict.compare.{said}", judge=generator.title, word=word))
+    return word
 
 
 def _sentences(at: Address, typed: Pair, edited: Pair, edit: str) -> None:
@@ -120,8 +143,8 @@ def _sentences(at: Address, typed: Pair, edited: Pair, edit: str) -> None:
             chip = Chip(edited.word, tone if changed else "selected", under, pick=pick)
         sides[side].append(chip)
     if edit == "unrelated":
-        other = edited.sentences[1 - typed.side]
-        sides[1 - typed.side] = [Chip(other[a:b], "inserted") for a, b in units(other)]
+        other = edited.sentences[1]
+        sides[1] = [Chip(other[a:b], "inserted") for a, b in units(other)]
     if edited.side != typed.side:
         sides.reverse()
     marker = Chip("[SEP]", "special")
@@ -131,16 +154,10 @@ def _sentences(at: Address, typed: Pair, edited: Pair, edit: str) -> None:
     text.say_shown(min(len(chips), parts.MOST_WORDS), len(chips))
 
 
-def _pair_table(at: Address, judges: Judges, typed: Pair, unrelated: str) -> None:
-    heads = {task: j for task, j in judges.items() if task in pairs.TASKS and j and j.ready()}
-    if typed.complete and heads:
-        pairs.table(at, heads, pairs.three_ways(*typed.sentences, unrelated))
-
-
 def _python(judges: Judges, edited: Pair) -> str:
     lines = ["from ptm_core.pretrained import predict", ""]
     for task, judge in judges.items():
-        if judge and judge.ready():
+        if judge.ready():
             if task in ("nsp", "sop") and edited.complete:
                 texts = ", ".join(map(repr, edited.sentences))
             elif task in ("mlm", "next"):

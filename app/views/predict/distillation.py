@@ -6,8 +6,9 @@ from app import controls, draw, models, text
 from app.address import Address
 from app.language import say, t
 from app.views.predict import parts
+from ptm_core.figures.guesses import percent
 from ptm_core.pretrained.distillation import distil
-from ptm_core.pretrained.reading import language_of, legible
+from ptm_core.pretrained.reading import legible
 
 EXAMPLE = "After the long walk, we were all very [MASK]."
 
@@ -19,9 +20,9 @@ def view(at: Address) -> None:
         label = t("predict.temperature")
         temperature = controls.slider(at, "softness", label, 1.0, 0.5, 5.0, 0.25, width=320)
     blanked, _ = parts.with_blanks(at, written)
-    if language_of(written) != "en":
-        draw.note(t("predict.distillation.english"), "warning")
     if not models.offer(at, teacher, student):
+        return
+    if parts.declined(at, teacher, "mlm", blanked, offer=EXAMPLE):
         return
     with parts.working():
         distilled = distil(teacher, student, blanked)
@@ -33,10 +34,7 @@ def view(at: Address) -> None:
         for role, judge in (("teacher", teacher), ("student", student))
     ]
     with left:
-        distributions = distilled.distributions(temperature)
-        series = {
-            n: p[list(distilled.shown)].tolist() for n, p in zip(names, distributions, strict=True)
-        }
+        series = {n: p.tolist() for n, p in zip(names, distilled.shares(temperature), strict=True)}
         tokens = [legible(token) for token in distilled.shown.values()]
         charts.bars(
             at, tokens, series, y=t("predict.distillation.probability"), percent=True, height=380
@@ -58,7 +56,10 @@ def view(at: Address) -> None:
         ]
         draw.table(at, rows, "costs", formats={size: "{:.0f}", speed: "{:.0f}", score: "{:.2f}"})
         draw.caption(t("predict.distillation.caption"))
-        parts.small(t("predict.distillation.timing"))
+        held = float(distilled.distributions(temperature)[0][list(distilled.shown)].sum())
+        parts.small(
+            t("predict.distillation.held", share=percent(held)), t("predict.distillation.timing")
+        )
     draw.notes(distilled.notes)
     parts.about([(teacher, "mlm"), (student, "mlm")])
     draw.python(

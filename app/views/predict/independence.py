@@ -10,8 +10,10 @@ from app.language import language, t
 from app.views.predict import parts
 from ptm_core.figures.guesses import BarFigure, guess_bars, percent
 from ptm_core.pretrained.answers import Guess
+from ptm_core.pretrained.edits import hide, units
 from ptm_core.pretrained.independence import MOST_BLANKS, Chained, chain
 from ptm_core.pretrained.reading import BLANKS, language_of, legible
+from ptm_core.pretrained.reliability import readable_text
 
 PRESETS = {
     "new-york": "She flew from Chicago to [MASK] [MASK] for the weekend.",
@@ -33,6 +35,10 @@ def view(at: Address) -> None:
         order = _order(at, len(BLANKS.findall(written)))
         judge = parts.one_judge(at, "mlm", ["mlm"], language_of(written))
     if not models.offer(at, judge):
+        return
+    readable = readable_text(judge)
+    blanked = readable if BLANKS.search(readable) else hide(readable, units(readable)[-3:-1])
+    if parts.declined(at, judge, "mlm", written, name=f"text-{preset}", offer=blanked):
         return
     with parts.working():
         chained = chain(judge, written, order)

@@ -9,9 +9,11 @@ from app.address import Address
 from app.language import t
 from app.views.predict import parts
 from ptm_core.figures.guesses import Bar, BarFigure, Bars, percent
-from ptm_core.messages import CORE, Language
+from ptm_core.messages import CORE
 from ptm_core.pretrained import Judge, Task, judge_pair
+from ptm_core.pretrained.answers import verdict
 from ptm_core.pretrained.reading import language_of
+from ptm_core.pretrained.reliability import unreadable
 from ptm_core.pretrained.tiny import story_question
 from ptm_core.text import find_sentences
 
@@ -20,7 +22,7 @@ TASKS: tuple[Task, ...] = ("nsp", "sop")
 
 def view(at: Address) -> None:
     story = parts.story_language(at, TASKS, *TASKS)
-    written = text.typed(at, story_question(story).text if story else t("predict.compare.example"))
+    written = text.typed(at, story_question(story).text if story else t("judges.examples.pair"))
     sentences = [written[start:end] for start, end in find_sentences(written)]
     if len(sentences) < 2:
         draw.note(t("pairs.two"), "warning")
@@ -29,23 +31,31 @@ def view(at: Address) -> None:
         draw.note(t("predict.compare.many"))
     first, second = sentences[:2]
     language = language_of(first, second)
-    usual = usual_unrelated(at, language)
-    heads = {}
     with controls.bar(at):
+        row = st.container(horizontal=True, vertical_alignment="bottom")
+        choices = {task: parts.for_task(at, task, language) for task in TASKS}
+    heads = {task: choice.judge for task, choice in choices.items()}
+    usual = usual_unrelated(heads["nsp"])
+    with row:
         unrelated = controls.writing(at, "unrelated", t("predict.compare.unrelated"), usual)
-        for task in TASKS:
-            able, label = parts.able([task], language), t(f"predict.columns.{task}.name")
-            if judge := parts.choose(at, task, label, able, parts.at_hand(able.values())):
-                heads[task] = judge
+    unrelated = unrelated.strip() or usual
     models.offer(at, *(parts.better(judge, task) for task, judge in heads.items()))
     if not all(judge.ready() for judge in heads.values()):
         return
-    pairs = three_ways(first, second, unrelated.strip() or usual)
-    table(at, heads, pairs)
+    with parts.working():
+        whys = {task: unreadable(j, task, first, second, unrelated) for task, j in heads.items()}
+    for task, why in whys.items():
+        if why:
+            parts.decline(at, heads.pop(task), why, ["unrelated"])
+    if not heads:
+        return
+    pairs = _three_ways(first, second, unrelated)
+    _table(at, heads, pairs)
     for column, (task, judge) in zip(st.columns(2, gap="medium"), heads.items(), strict=False):
         with column.container(gap="xsmall"):
             _bars(at, task, judge, pairs)
     draw.caption(t("pairs.caption"))
+    draw.notes(filter(None, (choice.passed_over for choice in choices.values())))
     parts.about((judge, task) for task, judge in heads.items())
     calls = (
         f"    print(predict({task!r}, a, b, model={parts.source(judge)!r}).to_json())"
@@ -55,14 +65,14 @@ def view(at: Address) -> None:
     parts.python(at, "\n".join(["from ptm_core.pretrained import predict", "", loop, *calls]))
 
 
-def usual_unrelated(at: Address, language: Language) -> str:
+def usual_unrelated(judge: Judge) -> str:
     """Chosen for the NSP judge: to a real one, all our stories are on one topic."""
-    if parts.story_language(at, ["nsp"], "nsp") == language:
-        return story_question(language).unrelated
-    return CORE.text("judges.examples.unrelated", language)
+    if parts.knows_only_stories(judge):
+        return story_question(judge.language).unrelated
+    return CORE.text("judges.examples.unrelated", judge.language)
 
 
-def three_ways(first: str, second: str, unrelated: str) -> dict[str, tuple[str, str]]:
+def _three_ways(first: str, second: str, unrelated: str) -> dict[str, tuple[str, str]]:
     """By the name of the row."""
     return {
         t("predict.compare.table.in-order"): (first, second),
@@ -71,17 +81,21 @@ def three_ways(first: str, second: str, unrelated: str) -> dict[str, tuple[str, 
     }
 
 
-def table(at: Address, heads: Mapping[Task, Judge], pairs: Mapping[str, tuple[str, str]]) -> None:
+def _table(at: Address, heads: Mapping[Task, Judge], pairs: Mapping[str, tuple[str, str]]) -> None:
     with parts.working():
         rows = [
             {t("predict.compare.table.pair"): name, "A": a, "B": b}
             | {
-                t(f"predict.compare.table.{task}"): percent(judge_pair(judge, task, a, b).p)
+                t(f"predict.compare.table.{task}"): _said(task, judge_pair(judge, task, a, b).p)
                 for task, judge in heads.items()
             }
             for name, (a, b) in pairs.items()
         ]
     draw.table(at, rows, "pairs")
+
+
+def _said(task: Task, p: float) -> str:
+    return f"{percent(p)} {t(f'pretrained.verdicts.{task}.{verdict(p)}')}"
 
 
 def _bars(at: Address, task: Task, judge: Judge, pairs: Mapping[str, tuple[str, str]]) -> None:

@@ -9,14 +9,15 @@ import streamlit as st
 
 from app import controls, draw, models, text
 from app.address import Address
-from app.language import has, language, say, t
+from app.language import language, say, t
 from ptm_core.figures import Chip, Label, Row, TokenFigure
 from ptm_core.messages import Language, Message
 from ptm_core.pretrained import Judge, Task
 from ptm_core.pretrained.edits import hide, last_word, units
-from ptm_core.pretrained.prediction import no_judge
+from ptm_core.pretrained.prediction import Choice, first_working, no_judge
 from ptm_core.pretrained.reading import BLANKS
-from ptm_core.pretrained.tiny import TINY_JUDGES, RunJudge
+from ptm_core.pretrained.reliability import readable_text, unreadable
+from ptm_core.pretrained.tiny import TINY_JUDGES, RunJudge, TinyJudge
 
 MOST_WORDS = 80
 """Only so many of a text's words are drawn to be clicked."""
@@ -85,12 +86,61 @@ def choose(
     return judges[controls.choice(at, name, label, titles, default.name, width=200)]
 
 
+def for_task(at: Address, task: Task, language: Language) -> Choice:
+    """A control named after `task`. Unless the address names one, the best judge that works."""
+    judges = able([task], language)
+    with working():  # a tiny judge is always here, and always works
+        usual = first_working([judge for judge in judges.values() if judge.ready()], task)
+    judge = choose(at, task, t(f"predict.columns.{task}.name"), judges, usual.judge)
+    return Choice(judge) if judge and judge != usual.judge else usual
+
+
 def one_judge(at: Address, name: str, tasks: Sequence[Task], language: Language) -> Judge:
     """A control to choose the view's judge, for a text in `language`."""
     judge = choose(at, name, t("predict.judge"), able(tasks, language))
     if judge is None:
         raise no_judge(tasks[0], language, Message("pretrained.try_english"))
     return judge
+
+
+def knows_only_stories(judge: Judge) -> bool:
+    return isinstance(judge, TinyJudge) and judge.knows_only_stories
+
+
+def declined(
+    at: Address, judge: Judge, task: Task, *texts: str, name: str = "text", offer: str = ""
+) -> bool:
+    """True if `judge` cannot read the texts. It has then said why, and offered one that it can.
+
+    The button writes `offer`, or the judge's own example, into the box called `name`.
+    """
+    with working():
+        why = unreadable(judge, task, *texts)
+    if why:
+        decline(at, judge, why, name=name, offer=offer)
+    return why is not None
+
+
+def decline(
+    at: Address,
+    judge: Judge,
+    why: Label,
+    clears: Iterable[str] = (),
+    *,
+    name: str = "text",
+    offer: str = "",
+) -> None:
+    """The reason, and the button. That also empties the boxes in `clears`."""
+
+    def use() -> None:
+        for other in clears:
+            at.set_text(other, None)
+        at.set(chosen=None)
+        at.set_text(name, offer or readable_text(judge))
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        draw.note(why, "warning")
+        st.button(t("predict.readable"), key=at.key(f"readable/{judge.name}"), on_click=use)
 
 
 def heading(title: Label, under: Label) -> None:
@@ -118,19 +168,12 @@ def about(judges: Iterable[tuple[Judge, Task]]) -> None:
         for judge, task in judges:
             score, measured = judge.score(task), ""
             if score:
-                corpus = t("predict.models.comma").join(map(_corpus, score.corpus.split(", ")))
-                values = {"examples": score.examples, "corpus": corpus, "value": score.value}
+                values = {"examples": score.examples, "corpus": score.text, "value": score.value}
                 measured = t(f"predict.measured.{task}", **values)
             draw.caption(
                 t("predict.about_one", judge=judge.title, note=judge.note or "", measured=measured)
             )
         draw.caption(t("predict.held_out"))
-
-
-def _corpus(name: str) -> str:
-    """The text that we measured on, in words; anyone else's goes by its file's name."""
-    key = f"predict.corpora.{name.removesuffix('.txt')}"
-    return t(key) if has(key) else name
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from ptm_core.pretrained import Judge
 from ptm_core.pretrained.generation import MOST_TOKENS, generate
 from ptm_core.pretrained.prompting import PROMPT_TASKS, Exam, PromptTask, few_shot, own_task
 from ptm_core.pretrained.reading import language_of, legible
+from ptm_core.pretrained.reliability import unreadable
 
 SHOTS = (0, 1, 2, 4, 8)
 PROMPT = "Late one evening, the old lighthouse keeper"
@@ -43,6 +44,13 @@ def _examples(at: Address, row: DeltaGenerator) -> None:
     with row:
         judge = parts.one_judge(at, "next", ["next"], language_of(lines))
     if not models.offer(at, judge):
+        return
+    items = (" ".join(item) for item in (*task.examples, *task.tests))
+    with parts.working():
+        why = unreadable(judge, "next", task.description, *items)
+    if why:
+        draw.note(why, "warning")
+        st.button(t("predict.prompting.write_instead"), on_click=lambda: at.set(mode="generate"))
         return
     shots = min(shots, len(task.examples))
     prompt, answers, chart = st.columns([3, 4, 4], gap="medium")
@@ -91,7 +99,7 @@ def _curve(at: Address, judge: Judge, task: PromptTask, seed: int) -> None:
     parts.heading(t("predict.prompting.curve"), t("predict.prompting.curve_under"))
     counts = sorted({min(k, len(task.examples)) for k in SHOTS})
     accuracy = t("predict.prompting.accuracy")
-    scores = [few_shot(judge, task, k, seed).accuracy for k in counts]
+    scores = [few_shot(judge, task, k, seed, whole=False).accuracy for k in counts]
     from app import charts
 
     charts.bars(
@@ -114,7 +122,7 @@ def _generation(at: Address, row: DeltaGenerator) -> None:
     prompt = controls.writing(at, "prompt", t("predict.prompting.prompt"), PROMPT)
     with row:
         judge = parts.one_judge(at, "next", ["next"], language_of(prompt))
-    if not models.offer(at, judge):
+    if not models.offer(at, judge) or parts.declined(at, judge, "next", prompt, name="prompt"):
         return
     with parts.working():
         written = generate(judge, prompt, tokens, temperature, seed)

@@ -39,6 +39,8 @@ def view(at: Address) -> None:
         raise LabError("pretrained.empty")
     if not models.offer(at, judge):
         return
+    if parts.declined(at, judge, "span", f"{prefix} {written}", name="passage"):
+        return
     with parts.working():
         answer = _ask(judge, prefix, written)
     words = written.split()

@@ -104,8 +104,9 @@ def _texts(line: str, task: str) -> tuple[str, str | None]:
 def _show(prediction: "Prediction") -> None:
     from rich.cells import cell_len, set_cell_size
 
-    from ptm_core.pretrained.answers import Detected, Filled
+    from ptm_core.pretrained.answers import Detected, Filled, verdict
     from ptm_core.pretrained.reading import legible
+    from ptm_core.pretrained.reliability import readable_text
 
     def bars(rows: list[tuple[str, float]]) -> None:
         width = max(cell_len(legible(label)) for label, _ in rows)
@@ -114,6 +115,11 @@ def _show(prediction: "Prediction") -> None:
 
     judge, answer = prediction.judge, prediction.answer
     out.print(f"{judge.title} · {judge.model}", style="bold")
+    if prediction.unreadable:
+        offer = Message("pretrained.declines.try", text=readable_text(judge))
+        for note in filter(None, [prediction.unreadable, offer, prediction.passed_over]):
+            out.print(note.text(), style="yellow")
+        return
     out.print(str(judge.credentials(prediction.task)), style="dim")
     if isinstance(answer, Filled):
         for number, slot in enumerate(answer.slots, start=1):
@@ -127,5 +133,6 @@ def _show(prediction: "Prediction") -> None:
             bars([(suspect.token, suspect.p) for suspect in answer.tokens])
         else:
             bars([(question, answer.p)])
+            out.print(str(Message(f"pretrained.verdicts.{prediction.task}.{verdict(answer.p)}")))
     for note in prediction.notes:
         out.print(note.text(), style="yellow")
