@@ -14,7 +14,8 @@ from ptm_core.pretrained.files import short_name
 from ptm_core.pretrained.judge import Floats, Score
 from ptm_core.text.hub import HostError
 
-FORMAT = 1
+FORMAT = 2
+"""An order head of format 1 reads one order of a pair, and no head of that format is calibrated."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,9 @@ class Head:
     score: Score
     fitted_on: int
     """Examples, counted as in `score`."""
+    everyday: Score | None = None
+    """An order head's figure on pairs in which the second sentence leans on the first."""
+    format: int = FORMAT
 
     def logits(self, features: Floats) -> Floats:
         if features.shape[-1] != len(self.weight):
@@ -39,7 +43,7 @@ class Head:
         return probabilities
 
     def to_bytes(self) -> bytes:
-        about = asdict(self) | {"format": FORMAT}
+        about = asdict(self)
         del about["weight"]
         return save({"weight": self.weight}, {"head": json.dumps(about)})
 
@@ -49,10 +53,11 @@ def read_head(file: Path) -> Head:
     try:
         with safe_open(file, "np") as opened:
             about, weight = json.loads(opened.metadata()["head"]), opened.get_tensor("weight")
-        version = about.pop("format")
-        head = Head(**about | {"weight": weight, "score": Score(**about["score"])})
+        scores = {key: Score(**about[key]) for key in ("score", "everyday") if about.get(key)}
+        head = Head(**about | scores | {"weight": weight})
+        known = about["format"] in (1, FORMAT) and head.score.task in ("sop", "rtd")
     except (OSError, SafetensorError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise refusal from error
-    if version != FORMAT or head.score.task not in ("sop", "rtd") or head.language not in LANGUAGES:
+    if not known or head.language not in LANGUAGES:
         raise refusal
     return head

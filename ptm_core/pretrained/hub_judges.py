@@ -69,6 +69,9 @@ class FittedJudge(HubJudge):
     def score(self, task: Task) -> Score | None:
         return self.head.score if task in self.tasks else None
 
+    def everyday_score(self, task: Task) -> Score | None:
+        return self.head.everyday if task in self.tasks else None
+
     def open(self, task: Task) -> Engine:
         self._check_task(task)
         base = SHELF.engine(self.model)

@@ -149,11 +149,18 @@ class Judge(ABC):
         """None if it has not been measured."""
         return None
 
+    def everyday_score(self, task: Task) -> Score | None:
+        """An order judge's figure on pairs in which the second sentence leans on the first."""
+        return None
+
     def credentials(self, task: Task) -> Message:
         """Its provenance and its held-out figure, in a few words."""
-        score = self.score(task)
+        score, everyday = self.score(task), self.everyday_score(task)
+        said = score.message if score else Message("pretrained.score.none")
+        if everyday:
+            said = Message("pretrained.score.two", everyday=everyday.message, any=said)
         return Message(
             "pretrained.credentials",
             provenance=Message(f"pretrained.provenance.{self.provenance}"),
-            score=score.message if score else Message("pretrained.score.none"),
+            score=said,
         )

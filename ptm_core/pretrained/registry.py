@@ -54,6 +54,7 @@ JUDGES: dict[str, Judge] = {
         _published("bert-zh", BERT_ZH, "zh", "mlm", "nsp"),
         _published("gpt2-zh", GPT2_ZH, "zh", "next"),
         _published("macbert", MACBERT, "zh", "sop"),
+        _fitted("bert-zh-sop", BERT_ZH, "zh", "sop"),
         _fitted("bert-zh-rtd", BERT_ZH, "zh", "rtd"),
         *TINY_JUDGES,
     )

@@ -1,16 +1,20 @@
 """Sentences to fit and to measure on, from whole documents that are kept apart."""
 
+import csv
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from ptm_core.corpora import Corpus
+from ptm_core.corpora.decoding import read_text_file
+from ptm_core.errors import LabError
 from ptm_core.messages import Language
 from ptm_core.pretrained.answers import draw_token, softmax
 from ptm_core.pretrained.judge import Engine, Floats
@@ -24,6 +28,7 @@ _TURNS: tuple[Part, ...] = ("test", "validation", "train", "train", "train")
 CHARACTERS: dict[Language, range] = {"en": range(20, 301), "zh": range(8, 81)}
 """Shorter "sentences" are mostly headings, and longer ones lists."""
 REPLACED_SHARE = 0.15
+CONFIDENT = 0.8
 
 Pair = tuple[str, str]
 
@@ -69,6 +74,20 @@ class Sample:
             for i, ((a, _), document) in enumerate(found)
         )
         return list(filter(None, others))
+
+
+def read_pairs(file: Path) -> list[Pair]:
+    """A file with two sentences a line, in their right order and parted by a tab."""
+    lines = read_text_file(file).splitlines()
+    pairs = []
+    for number, row in enumerate(csv.reader(lines, "excel-tab", quoting=csv.QUOTE_NONE), start=1):
+        if cells := [cell.strip() for cell in row if cell.strip()]:
+            if len(cells) != 2:
+                raise LabError("pretrained.not_a_pair", file=file.name, line=number)
+            pairs.append((cells[0], cells[1]))
+    if not pairs:
+        raise LabError("pretrained.not_a_pair", file=file.name, line=1)
+    return pairs
 
 
 def _closed(sentence: str) -> bool:
@@ -125,6 +144,12 @@ def with_replacements(generator: Engine, sentence: str) -> tuple[Ints, Bools]:
     logits[:, _never_sampled(tokenizer, logits.shape[1])] = -np.inf
     ids[chosen] = [draw_token(row, rng) for row in softmax(logits)]
     return ids, (ids != clean)[1:-1]
+
+
+def confident_verdicts(p: Floats, labels: Bools) -> tuple[int, float | None]:
+    """How many verdicts gave an answer 80% or more, and the share of them that was right."""
+    right = ((p > 0.5) == labels)[np.maximum(p, 1 - p) >= CONFIDENT]
+    return len(right), round(float(right.mean()), 4) if len(right) else None
 
 
 def area_under_roc(scores: Floats, labels: Bools) -> float:

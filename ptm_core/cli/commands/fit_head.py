@@ -29,6 +29,12 @@ def command(
     train: Annotated[int, typer.Option(min=1, max=5000, help="Examples from each corpus.")] = 400,
     validation: Annotated[int, typer.Option(min=1, max=5000, help="Likewise.")] = 100,
     test: Annotated[int, typer.Option(min=1, max=5000, help="Likewise.")] = 150,
+    everyday: Annotated[
+        Path | None, typer.Option(help="sop: more pairs to fit on, each a line with one tab.")
+    ] = None,
+    everyday_test: Annotated[
+        Path | None, typer.Option(help="sop: other such pairs, to measure on.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Fit a sentence-order or replaced-token head, and measure it on other documents."""
@@ -37,13 +43,20 @@ def command(
     from ptm_core.corpora import load_corpus
     from ptm_core.pretrained.prediction import choose_judge, read_task
     from ptm_core.pretrained.registry import find_judge
+    from ptm_core.pretrained.samples import read_pairs
 
     if task not in _MODELS:
         raise LabError("errors.not_a_choice", name="TASK", value=task[:80], known="sop, rtd")
     if not _writable(file):
         raise LabError("pretrained.cli.cannot_write", file=file)
-    for source in corpus or ():
+    pair_files = [path for path in (everyday, everyday_test) if path]
+    if pair_files and task != "sop":
+        raise LabError("pretrained.cli.pairs_for_sop")
+    for source in (*(corpus or ()), *map(str, pair_files)):
         check_apart(file, source)
+    to_fit, to_test = (read_pairs(path) if path else [] for path in (everyday, everyday_test))
+    if shared := set(to_fit) & set(to_test):
+        raise LabError("pretrained.cli.not_held_out", count=len(shared))
     corpora = [load_corpus(source) for source in dict.fromkeys(corpus or ["speeches"])]
     language = corpora[0].language
     if any(each.language != language for each in corpora):
@@ -58,7 +71,7 @@ def command(
         chosen = choose_judge("mlm", language, generator or _GENERATORS[language], fetch)
         sampler = chosen.judge.open("mlm")
 
-    from ptm_core.pretrained.fitting import fit_head
+    from ptm_core.pretrained.fitting import fit_head, with_everyday_score
 
     with Progress(console=err, transient=True, redirect_stdout=False) as bar:
         job = bar.add_task(str(Message("pretrained.cli.reading")))
@@ -69,14 +82,22 @@ def command(
             {"train": train, "validation": validation, "test": test},
             sampler,
             lambda done, total: bar.update(job, completed=done, total=total),
+            to_fit,
         )
-    save_file(file, fit.head.to_bytes())
-    figures = {"penalty": fit.penalty, "validation": fit.validation, "by_corpus": fit.by_corpus}
+    head = with_everyday_score(fit.head, to_test, everyday_test.name) if everyday_test else fit.head
+    save_file(file, head.to_bytes())
+    figures: dict[str, object] = {
+        "penalty": fit.penalty,
+        "validation": fit.validation,
+        "by_corpus": fit.by_corpus,
+    }
+    figures["confident"] = dict(zip(("verdicts", "right"), fit.confident, strict=True))
+    figures["everyday"] = head.everyday.value if head.everyday else None
     if as_json:
-        about = {"file": str(file), "model": frozen, "fitted_on": fit.head.fitted_on}
-        emit(about | asdict(fit.head.score) | figures)
+        about = {"file": str(file), "model": frozen, "fitted_on": head.fitted_on}
+        emit(about | asdict(head.score) | figures)
     else:
-        said = Message("pretrained.cli.fitted", file=file, task=task, score=fit.head.score.message)
+        said = Message("pretrained.cli.fitted", file=file, task=task, score=head.score.message)
         out.print(str(said))
 
 
