@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ptm_core.errors import LabError
+from ptm_core.pretrained.adapters import with_trained_adapters
 from ptm_core.pretrained.engines import Encoder, HubEngine
 from ptm_core.pretrained.head import Head
 from ptm_core.pretrained.judge import Engine, Floats, Task
@@ -29,13 +30,13 @@ def frozen_encoder(engine: HubEngine, task: Task) -> Encoder:
     return engine
 
 
-def pooled_features(encoder: Encoder, ids: Ints, segments: Ints) -> Floats:
+def pooled_features(encoder: Encoder, ids: Ints, segments: Ints) -> Tensor:
     """(width,): the pooled [CLS] state, which is all that an order head of format 1 reads."""
-    features: Floats = encoder.encode(ids, segments).pooler_output[0].numpy()
+    features: Tensor = encoder.encode(ids, segments).pooler_output[0]
     return features
 
 
-def order_features(encoder: Encoder, ids: Ints, segments: Ints) -> Floats:
+def order_features(encoder: Encoder, ids: Ints, segments: Ints) -> Tensor:
     """What the encoder makes of [CLS] A [SEP] B [SEP], less what it makes of B before A.
 
     The topic and the wording are the same both ways, so they cancel and the order remains.
@@ -51,7 +52,7 @@ def order_features(encoder: Encoder, ids: Ints, segments: Ints) -> Floats:
         output_attentions=True,
     )
     given, other = (_pair_summary(output, row, start) for row, start in enumerate(starts))
-    return (given - other).numpy()
+    return given - other
 
 
 def _pair_summary(output: Any, row: int, second: int) -> Tensor:
@@ -86,14 +87,14 @@ def token_features(encoder: Encoder, ids: Ints) -> Floats:
 
 class FittedEngine(Engine):
     def __init__(self, base: HubEngine, head: Head) -> None:
-        self.encoder = frozen_encoder(base, head.score.task)
+        self.encoder = with_trained_adapters(frozen_encoder(base, head.score.task), head.adapters)
         self.head = head
         self.tokenizer, self.limit, self.one_blank = base.tokenizer, base.limit, base.one_blank
         self.parameters = base.parameters + len(head.weight) + 1
 
     def pair(self, task: Task, ids: Ints, segments: Ints) -> float:
         features = pooled_features if self.head.format == 1 else order_features
-        return float(self.head.probabilities(features(self.encoder, ids, segments)))
+        return float(self.head.probabilities(features(self.encoder, ids, segments).numpy()))
 
     def replaced(self, ids: Ints) -> Floats:
         return self.head.probabilities(token_features(self.encoder, ids))

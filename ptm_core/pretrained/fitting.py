@@ -4,9 +4,11 @@ Validation documents choose the penalty and calibrate the probabilities. The tes
 read once, at the end.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, count
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -14,28 +16,39 @@ from torch.nn.functional import binary_cross_entropy_with_logits as log_loss
 
 from ptm_core.corpora import Corpus
 from ptm_core.errors import LabError
-from ptm_core.pretrained.features import SUMMARIES, frozen_encoder, order_features, token_features
+from ptm_core.pretrained.adapters import with_adapters, with_trained_adapters
+from ptm_core.pretrained.engines import Encoder
+from ptm_core.pretrained.features import (
+    SUMMARIES,
+    FittedEngine,
+    frozen_encoder,
+    order_features,
+    token_features,
+)
 from ptm_core.pretrained.head import Head
 from ptm_core.pretrained.judge import Engine, Floats, Score, Task
+from ptm_core.pretrained.regression import Rows, calibrate, regress
 from ptm_core.pretrained.samples import (
     Pair,
     Part,
+    Sample,
     area_under_roc,
     confident_verdicts,
+    seed_of,
     split,
     with_replacements,
 )
 from ptm_core.pretrained.shelf import SHELF
 from ptm_core.pretrained.verdicts import pack_pair
-from ptm_core.text.tokenizer import Bools
 
-PENALTIES = (30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03)
 EVERYDAY_REPEATS = 2
 """Everyday pairs are few, and are what people type, so each counts so many times."""
 FEWEST = 10
 """Examples that each of the three parts must have."""
+LEARNING_RATE, BATCH = 5e-4, 8
+"""Of the adapters."""
 
-Rows = tuple[Floats, Bools]  # features (m, f) and labels (m,)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -49,17 +62,16 @@ class Fit:
     """The test verdicts at 80% or more, and the share of them that was right."""
 
 
-def order_rows(model: str, pair: Pair) -> Rows:
+def order_rows(encoder: Encoder, pair: Pair) -> Rows:
     """A pair in order, then swapped (Lan et al. 2020, section 3.1)."""
-    encoder = frozen_encoder(SHELF.engine(model), "sop")
-    features = order_features(encoder, *pack_pair(encoder, *pair)[:2])
+    features = order_features(encoder, *pack_pair(encoder, *pair)[:2]).numpy()
     return np.stack([features, -features]), np.array([True, False])
 
 
-def replacement_rows(model: str, generator: Engine, sentence: str) -> Rows:
+def replacement_rows(generator: Engine, encoder: Encoder, sentence: str) -> Rows:
     """One row a token of a sentence in which `generator` has replaced some."""
     ids, replaced = with_replacements(generator, sentence)
-    return token_features(frozen_encoder(SHELF.engine(model), "rtd"), ids)[1:-1], replaced
+    return token_features(encoder, ids)[1:-1], replaced
 
 
 def fit_head(
@@ -70,33 +82,54 @@ def fit_head(
     generator: Engine | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
     everyday: Sequence[Pair] = (),
+    adapt: int = 0,
 ) -> Fit:
     """Fit `task` (sop, or rtd with a `generator`) on up to `counts` examples of each corpus.
 
     An order head is also fitted on the `everyday` pairs, but not calibrated on them: they are
-    easy, and would make it too sure of the rest.
+    easy, and would make it too sure of the rest. Adapters are then trained beneath it on `adapt`
+    further pairs of each corpus.
     """
-    work = [_work(task, model, corpus, counts, generator) for corpus in corpora]
-    sizes = {part: sum(len(each[part]) for each in work) for part in counts}
+    encoder, splits = frozen_encoder(SHELF.engine(model), task), [split(c) for c in corpora]
+    to_rows: Callable[[Encoder, Any], Rows] = order_rows
+    if generator is not None:
+        _check_vocabulary(model, encoder, generator)
+        to_rows = partial(replacement_rows, generator)
+    draw = Sample.pairs if task == "sop" else Sample.sentences
+    drawn = {part: [draw(each[part], n) for each in splits] for part, n in counts.items()}
+    sizes = {part: sum(map(len, lists)) for part, lists in drawn.items()}
     if min(sizes.values()) < FEWEST:
         raise LabError("pretrained.little_text", fewest=FEWEST, **sizes)
-    done = 0
+    first = counts["train"]
+    further = [pair for each in splits for pair in each["train"].pairs(first + adapt)[first:]]
+    further += list(everyday) * bool(further)
+    total = sum(sizes.values()) + len(everyday) + len(further) + sizes["validation"] * bool(further)
+    done = count(1)
 
-    def rows(jobs: Sequence[Callable[[], Rows]]) -> list[Rows]:
-        nonlocal done
-        found = []
-        for job in jobs:
-            found.append(job())
-            progress(done := done + 1, sum(sizes.values()) + len(everyday))
-        return found
+    def counted(examples: Iterable[T]) -> Iterator[T]:
+        for example in examples:
+            yield example
+            progress(next(done), total)
 
-    easy = rows([partial(order_rows, model, pair) for pair in everyday]) * EVERYDAY_REPEATS
-    train = _joined(rows([job for each in work for job in each["train"]]) + easy)
-    validation = _joined(rows([job for each in work for job in each["validation"]]))
-    weight, bias, penalty = _regress(train, validation, SUMMARIES if task == "rtd" else 0)
+    def rows(*lists: Iterable[Pair | str]) -> list[Rows]:
+        return [to_rows(encoder, example) for example in counted(chain(*lists))]
+
+    train = _joined(rows(*drawn["train"]) + rows(everyday) * EVERYDAY_REPEATS)
+    validation = _joined(rows(*drawn["validation"]))
+    weight, bias, penalty = regress(train, validation, SUMMARIES if task == "rtd" else 0)
+    adapters = {}
+    if further:
+        further.sort(key=lambda pair: seed_of("".join(pair[::-1])))  # shuffled, the same each time
+        adapters = train_adapters(encoder, weight, counted(further), len(further))
+        encoder = with_trained_adapters(encoder, adapters)
+        validation = _joined(rows(*drawn["validation"]))
+        slope, bias = calibrate(torch.tensor(validation[0] @ weight), torch.tensor(validation[1]))
+        weight = slope * weight
+
     score = Score(task, 0.0, sizes["test"], ", ".join(corpus.name for corpus in corpora))
-    head = Head(model, corpora[0].language, weight, bias, score, sizes["train"] + len(everyday))
-    tests = {corpus.name: rows(each["test"]) for corpus, each in zip(corpora, work, strict=True)}
+    fitted_on = sizes["train"] + len({*further, *everyday})
+    head = Head(model, corpora[0].language, weight, bias, score, fitted_on, adapters=adapters)
+    tests = {corpus.name: rows(each) for corpus, each in zip(corpora, drawn["test"], strict=True)}
     test = _joined([row for found in tests.values() for row in found])
     by_corpus = {name: _figure(head, _joined(found)) for name, found in tests.items() if found}
     head = replace(head, score=replace(score, value=_figure(head, test)))
@@ -104,29 +137,38 @@ def fit_head(
     return Fit(head, penalty, _figure(head, validation), by_corpus, confident)
 
 
+def train_adapters(
+    frozen: Encoder, weight: Floats, pairs: Iterable[Pair], length: int
+) -> dict[str, Floats]:
+    """One pass over `length` pairs. The head's `weight` stays fixed, and the encoder adapts to it.
+
+    ALBERT learned order on long segments. This teaches it single sentences.
+    """
+    encoder, adapters = with_adapters(frozen)
+    optimizer = torch.optim.AdamW(adapters.values(), LEARNING_RATE)
+    for number, pair in enumerate(pairs, start=1):
+        logit = order_features(encoder, *pack_pair(encoder, *pair)[:2]) @ torch.tensor(weight)
+        torch.autograd.backward(log_loss(logit, torch.ones(())) / BATCH)
+        if number % BATCH == 0:
+            share = number / length  # warm up over the first tenth, then fall to zero
+            optimizer.param_groups[0]["lr"] = LEARNING_RATE * min(share / 0.1, (1 - share) / 0.9)
+            torch.nn.utils.clip_grad_norm_(adapters.values(), 1.0)
+            optimizer.step()
+            optimizer.zero_grad()
+    return {name: parameter.detach().numpy() for name, parameter in adapters.items()}
+
+
 def with_everyday_score(head: Head, pairs: Sequence[Pair], name: str) -> Head:
     """An order head that also carries its accuracy on `pairs`, from the file called `name`."""
-    value = _figure(head, _joined([order_rows(head.model, pair) for pair in pairs]))
+    encoder = FittedEngine(SHELF.engine(head.model), head).encoder
+    value = _figure(head, _joined([order_rows(encoder, pair) for pair in pairs]))
     return replace(head, everyday=Score("sop", value, len(pairs), name))
 
 
-def _work(
-    task: Task, model: str, corpus: Corpus, counts: dict[Part, int], generator: Engine | None
-) -> dict[Part, list[Callable[[], Rows]]]:
-    parts = split(corpus)
-    if task == "sop":
-        return {
-            part: [partial(order_rows, model, pair) for pair in parts[part].pairs(count)]
-            for part, count in counts.items()
-        }
-    assert generator is not None
-    own = SHELF.engine(model).tokenizer
+def _check_vocabulary(model: str, encoder: Encoder, generator: Engine) -> None:
+    own = encoder.tokenizer
     if any(own.token(i) != generator.tokenizer.token(i) for i in range(own.published)):
         raise LabError("pretrained.other_vocabulary", model=model)
-    return {
-        part: [partial(replacement_rows, model, generator, s) for s in parts[part].sentences(count)]
-        for part, count in counts.items()
-    }
 
 
 def _joined(rows: list[Rows]) -> Rows:
@@ -142,56 +184,3 @@ def _figure(head: Head, rows: Rows) -> float:
     return round(
         float(((logits > 0) == labels).mean()) if sop else area_under_roc(logits, labels), 4
     )
-
-
-def _regress(train: Rows, validation: Rows, spared: int) -> tuple[Floats, float, float]:
-    """The calibrated weight and bias, and the penalty, with the least validation loss.
-
-    Overwrites `train`. The last `spared` features are few and strong, so they are penalised a
-    hundredth as much.
-    """
-    x, y = torch.from_numpy(train[0]), torch.tensor(train[1], dtype=torch.float32)
-    held_x, held_y = torch.from_numpy(validation[0]), torch.tensor(validation[1], dtype=y.dtype)
-    mean, scale = x.mean(0), x.std(0) + 1e-6
-    scale[len(scale) - spared :] /= 10
-    x.sub_(mean).div_(scale)
-    w, b = torch.zeros(x.shape[1], requires_grad=True), torch.zeros(1, requires_grad=True)
-
-    def objective(penalty: float) -> torch.Tensor:
-        return log_loss(x @ w + b, y) + penalty * w.square().sum() / 2
-
-    fits = []
-    for penalty in PENALTIES:  # each starts from the last one's solution
-        _minimise([w, b], partial(objective, penalty))
-        weight = w.detach() / scale
-        logits = (held_x - mean) @ weight
-        slope, shift = _calibrate(logits, held_y)
-        loss = float(log_loss(slope * logits + shift, held_y))
-        fits.append((loss, (slope * weight).numpy(), shift - slope * float(mean @ weight), penalty))
-    return min(fits, key=lambda fit: fit[0])[1:]
-
-
-def _calibrate(logits: torch.Tensor, labels: torch.Tensor) -> tuple[float, float]:
-    """The slope and shift that make held-out logits true to their labels (Platt scaling).
-
-    The targets stop just short of 0 and 1, as in Platt's method: a few examples that are all
-    judged right are no ground for certainty.
-    """
-    true, false = labels.sum(), (1 - labels).sum()
-    targets = torch.where(labels > 0, (true + 1) / (true + 2), 1 / (false + 2))
-    spread = float(logits.std()) + 1e-12
-    line = torch.zeros(2, requires_grad=True)
-    _minimise([line], lambda: log_loss(line[0] * logits / spread + line[1], targets))
-    slope, shift = line.tolist()
-    return slope / spread, shift
-
-
-def _minimise(parameters: list[torch.Tensor], objective: Callable[[], torch.Tensor]) -> None:
-    optimiser = torch.optim.LBFGS(parameters, max_iter=50, line_search_fn="strong_wolfe")
-
-    def step() -> torch.Tensor:
-        optimiser.zero_grad()
-        (loss := objective()).backward()  # type: ignore[no-untyped-call]
-        return loss
-
-    optimiser.step(step)  # type: ignore[no-untyped-call]

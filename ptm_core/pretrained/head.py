@@ -1,12 +1,13 @@
 """A fitted head: one row of weights on top of a frozen checkpoint, kept in a small file."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+from safetensors.numpy import load_file, save
 
 from ptm_core.errors import LabError
 from ptm_core.messages import LANGUAGES, Language
@@ -31,6 +32,8 @@ class Head:
     """Examples, counted as in `score`."""
     everyday: Score | None = None
     """An order head's figure on pairs in which the second sentence leans on the first."""
+    adapters: Mapping[str, Floats] = field(default_factory=dict)
+    """The weights of low-rank adapters in the checkpoint's blocks, if it has any."""
     format: int = FORMAT
 
     def logits(self, features: Floats) -> Floats:
@@ -44,17 +47,18 @@ class Head:
 
     def to_bytes(self) -> bytes:
         about = asdict(self)
-        del about["weight"]
-        return save({"weight": self.weight}, {"head": json.dumps(about)})
+        del about["weight"], about["adapters"]
+        return save({"weight": self.weight, **self.adapters}, {"head": json.dumps(about)})
 
 
 def read_head(file: Path) -> Head:
     refusal = HostError("pretrained.not_a_head", file=file.name, where=file)
     try:
         with safe_open(file, "np") as opened:
-            about, weight = json.loads(opened.metadata()["head"]), opened.get_tensor("weight")
+            about = json.loads(opened.metadata()["head"])
+        tensors = load_file(file)
         scores = {key: Score(**about[key]) for key in ("score", "everyday") if about.get(key)}
-        head = Head(**about | scores | {"weight": weight})
+        head = Head(**about | scores | {"weight": tensors.pop("weight"), "adapters": tensors})
         known = about["format"] in (1, FORMAT) and head.score.task in ("sop", "rtd")
     except (OSError, SafetensorError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise refusal from error

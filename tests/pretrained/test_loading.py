@@ -56,7 +56,8 @@ def test_electras_discriminator_gives_the_probabilities_of_transformers(tiny, tr
 def test_electras_generator_gives_the_probabilities_of_transformers(tiny, trusting):
     folder, model = tiny("ElectraForMaskedLM")
     (slot,) = predict("mlm", "the [MASK] saw the dog", model=str(folder)).answer.slots
-    expected = model(torch.tensor([[2, 5, 4, 8, 5, 7, 3]])).logits[0, 2].softmax(-1).topk(5)
+    expected = model(torch.tensor([[2, 5, 4, 8, 5, 7, 3]])).logits[0, 2].softmax(-1)
+    expected = expected.index_fill(0, torch.tensor(1), 0).topk(5)  # [UNK] is never a guess
     assert [guess.p for guess in slot] == pytest.approx(expected.values.tolist(), abs=1e-6)
 
 

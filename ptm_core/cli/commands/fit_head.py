@@ -35,6 +35,10 @@ def command(
     everyday_test: Annotated[
         Path | None, typer.Option(help="sop: other such pairs, to measure on.")
     ] = None,
+    adapt: Annotated[
+        int,
+        typer.Option(min=0, max=5000, help="sop: further pairs from each corpus, for adapters."),
+    ] = 0,
     as_json: JsonFlag = False,
 ) -> None:
     """Fit a sentence-order or replaced-token head, and measure it on other documents."""
@@ -50,7 +54,7 @@ def command(
     if not _writable(file):
         raise LabError("pretrained.cli.cannot_write", file=file)
     pair_files = [path for path in (everyday, everyday_test) if path]
-    if pair_files and task != "sop":
+    if (pair_files or adapt) and task != "sop":
         raise LabError("pretrained.cli.pairs_for_sop")
     for source in (*(corpus or ()), *map(str, pair_files)):
         check_apart(file, source)
@@ -83,6 +87,7 @@ def command(
             sampler,
             lambda done, total: bar.update(job, completed=done, total=total),
             to_fit,
+            adapt,
         )
     head = with_everyday_score(fit.head, to_test, everyday_test.name) if everyday_test else fit.head
     save_file(file, head.to_bytes())
