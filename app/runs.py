@@ -3,10 +3,12 @@
 import threading
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 
 from app import jobs
 from app.language import language, say, t
 from ptm_core.corpora import CORPORA
+from ptm_core.pretrained.judge import Task
 from ptm_core.pretrained.tiny import RunJudge, judges_of
 from ptm_core.recipes import Settings, choice_title, setting_title
 from ptm_core.settings import Value
@@ -116,6 +118,13 @@ def shown(key: str, value: Value, choices: tuple[str, ...] = ()) -> str:
 
 def judges(run: Run) -> list[RunJudge]:
     return judges_of(run.value, f"run-{run.id}", t("train.your_run", run=short_title(run)))
+
+
+def reader(run: Run) -> tuple[RunJudge, Task]:
+    """The judge and task to ask whether the run can read a sentence that it is to guess on."""
+    judge = judges(run)[-1]
+    task: Task = next((task for task in judge.tasks if task in ("mlm", "span", "next")), "mlm")
+    return replace(judge, tasks=(task,)), task  # a run that fills no blank may still write
 
 
 def own_judges() -> dict[str, RunJudge]:

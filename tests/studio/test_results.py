@@ -164,6 +164,39 @@ def test_a_sentence_belongs_to_its_view_and_its_text(open_page, in_threads):
     assert box().value == watched[0]
 
 
+@pytest.mark.parametrize(
+    ("recipe", "sentence", "reason"),
+    [
+        ("bert", "Tom missed the [MASK].", "which lack"),
+        ("electra", "妈妈先把米洗[MASK]。", "reads only English"),
+        ("gpt2", "Tom missed the [MASK].", "which lack"),
+        ("t5-prefix", "Tom missed the bus.", "which lack"),  # it writes, but fills no blank
+    ],
+)
+def test_a_run_gives_no_guess_and_no_accuracy_on_what_it_cannot_read(
+    open_page, recipe, sentence, reason
+):
+    def answers():
+        return figures(app).keys() & {"guesses", "written"}
+
+    choice = "t5&objective=t5-prefix" if recipe == "t5-prefix" else recipe
+    app = open_page(f"/train?recipe={choice}&{SMALL}")
+    widget(app, "text_input", "watch").set_value(sentence)
+    press(app, "train")
+    for view in ("learn", "use"):
+        (why,) = notes(go(app, view=view), "warning")
+        assert reason in why and not answers()
+    assert not any("accuracy" in element.proto.body for element in app.get("html"))
+    press(app, "readable")
+    assert answers() and not notes(app, "warning")
+
+
+@pytest.mark.parametrize("corpus", ["stories-en", "stories-zh", "speeches"])
+def test_a_run_can_read_its_texts_own_sentence(open_page, corpus):
+    app = press(open_page(f"/train?view=use&corpus={corpus}&{SMALL}"), "train-now")
+    assert "guesses" in figures(app) and not notes(app, "warning")
+
+
 def test_a_fine_tuning_stays_under_changed_controls_and_names_its_own(open_page, brief_tuning):
     app = press(press(open_page(brief_tuning), "train-now"), "finetune")
     scores = figures(app)["scores"]

@@ -22,6 +22,8 @@ from app.views.train import (
 )
 from ptm_core.errors import LabError
 from ptm_core.figures.runs import Glimpse, glimpse
+from ptm_core.messages import Message
+from ptm_core.pretrained.reliability import unreadable
 from ptm_core.recipes import RECIPES, Settings
 from ptm_core.training import Source, State, loss_title, source_of, start
 from ptm_core.training.scheduling import Job
@@ -172,7 +174,8 @@ def _panel(at: Address, run_id: str, overlaid: list[str], facts: tuple[Facts, Fa
         (j.value for j in [*(j for j in made if j.tags == _wanted_glimpse(at, run)), *made]), None
     )
     others = {runs.short_title(known[key]): known[key].value for key in overlaid if key in known}
-    run_charts.show(at, {runs.short_title(run): _with_latest_point(state, seen), **others})
+    shown = {runs.short_title(run): _with_latest_point(state, seen), **others}
+    run_charts.show(at, shown, _unreadable(run))
     with st.container(gap="xsmall"):
         if seen:
             title = t("train.learn.example", step=seen.step)
@@ -184,6 +187,22 @@ def _panel(at: Address, run_id: str, overlaid: list[str], facts: tuple[Facts, Fa
         _few_shot(at, run)
         if len(known) > 1:
             draw.table(at, [_row(each) for each in known.values()], "runs", formats=_formats())
+
+
+def _unreadable(run: Run) -> Message | None:
+    """Why the run cannot read its watched sentence.
+
+    Asking loads the model, and training does not change the answer, so each run is asked once.
+    """
+    state, corpus = run.value, run.value.corpus
+    usual = material.built_in(corpus.name).blanked if corpus.builtin else ""
+    if not state.step or state.watch in ("", usual):
+        return None
+    answers: dict[str, Message | None] = st.session_state.setdefault("train/unreadable", {})
+    if run.id not in answers:
+        judge, task = runs.reader(run)
+        answers[run.id] = unreadable(replace(judge, title=runs.short_title(run)), task, state.watch)
+    return answers[run.id]
 
 
 def _with_latest_point(state: State, seen: Glimpse | None) -> State:

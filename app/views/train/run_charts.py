@@ -10,6 +10,7 @@ from app.address import Address
 from app.language import say, t
 from app.views.train import buttons, panels
 from ptm_core.figures.runs import guesses_figure
+from ptm_core.messages import Message
 from ptm_core.training import Point, State, loss_title
 
 _ALL = "all"
@@ -21,8 +22,11 @@ def picked_step(at: Address, state: State) -> int | None:
     return min(steps, key=lambda step: abs(step - wanted[0])) if wanted and steps else None
 
 
-def show(at: Address, states: Mapping[str, State]) -> None:
-    """The first of `states` is the chosen run, and the others are overlaid."""
+def show(at: Address, states: Mapping[str, State], unreadable: Message | None = None) -> None:
+    """The first of `states` is the chosen run, and the others are overlaid.
+
+    `unreadable` says why it cannot read its watched sentence, and takes the guesses' place.
+    """
     from app.views.train import curves
 
     state = next(iter(states.values()))
@@ -37,7 +41,12 @@ def show(at: Address, states: Mapping[str, State]) -> None:
         with place:
             curves.chart(at, measure, histories, shown, last, picked, lambda s: at.set(point=s))
     with aside.container(gap="xsmall"):
-        _guesses(at, state, picked)
+        if unreadable:
+            panels.heading(t("train.learn.unread"), state.watch)
+            draw.note(unreadable, "warning")
+            draw.caption(t("train.learn.ask_another"))
+        else:
+            _guesses(at, state, picked)
     with st.container():
         drawn = [each for each in states.values() if {*shown} & {*curves.loss_names(each.history)}]
         if len({each.tokenizer for each in drawn}) > 1:

@@ -6,6 +6,7 @@ from app import controls, draw, runs, share
 from app.address import PAGE_FILES, Address
 from app.language import t
 from app.runs import Run
+from app.views.predict.parts import declined
 from app.views.train import buttons, current_run, material, need_run, panels
 from ptm_core.corpora.decoding import MAX_MEGABYTES
 from ptm_core.corpora.export import write_csv
@@ -15,7 +16,7 @@ from ptm_core.pretrained import fill
 from ptm_core.pretrained.filling import FILLING_TASKS
 from ptm_core.pretrained.reading import BLANK, BLANKS
 from ptm_core.pretrained.tiny import RunJudge, story_question, write
-from ptm_core.training import State, dumps
+from ptm_core.training import Source, dumps
 from ptm_core.training.scheduling import Training
 from ptm_core.training.scheduling.limits import MB
 
@@ -35,16 +36,21 @@ def view(at: Address) -> None:
         buttons.show_refusal()
 
 
-def _sentence(state: State) -> str:
-    return state.watch or material.built_in(f"stories-{state.corpus.language}").blanked
+def _sentence_of(text: Source) -> str:
+    """A sentence of that text, with a blank. If the text is no longer here, one of the stories."""
+    if (own := material.own()) and own.source.same_text(text):
+        return own.blanked
+    return material.built_in(text.name if text.builtin else f"stories-{text.language}").blanked
 
 
 def _ask(at: Address, run: Run) -> None:
+    text = run.value.corpus
+    readable = _sentence_of(text)
     with controls.bar(at):
         current_run.picker(at, run, 260)
-        written = current_run.sentence(
-            at, t("train.use.text"), _sentence(run.value), run.value.corpus
-        )
+        written = current_run.sentence(at, t("train.use.text"), run.value.watch or readable, text)
+    if declined(at, *runs.reader(run), written, name="watch", offer=readable):
+        return
     judges = runs.judges(run)
     filling = next((j for j in judges if set(j.tasks) & set(FILLING_TASKS)), None)
     blanked = written if BLANKS.search(written) else f"{written} {BLANK}"
