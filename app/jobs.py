@@ -8,14 +8,14 @@ from functools import partial
 from typing import Any, Literal, TypeVar
 
 from app.visitor import token
-from ptm_core.cli.hosting import scheduler
 from ptm_core.corpora import Task
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
+from ptm_core.serving.hosting import scheduler
+from ptm_core.serving.scheduling import Call, Job, Limits, Stepwise, Training, Work
+from ptm_core.serving.scheduling.admission import GLIMPSE, RUN
 from ptm_core.training import State, extend, finetuning
 from ptm_core.training.finetuning import FineTuning, Tuned
-from ptm_core.training.scheduling import Call, Job, Limits, Stepwise, Training, Work
-from ptm_core.training.scheduling.room import GLIMPSE, RUN
 
 T = TypeVar("T")
 Tags = Mapping[str, Any] | None

@@ -8,11 +8,11 @@ import streamlit as st
 from app import draw
 from app.address import Address
 from app.language import say, t
-from ptm_core.cli.hosting import LOOPBACK
 from ptm_core.pretrained import Judge, all_judges
 from ptm_core.pretrained.files import is_folder
 from ptm_core.pretrained.registry import OPTIONAL
-from ptm_core.pretrained.transfers import Transfer, transfer
+from ptm_core.serving.downloads import Download, download_of
+from ptm_core.serving.hosting import LOOPBACK
 from ptm_core.settings import Setting
 
 POLL_SECONDS = 0.4
@@ -36,7 +36,7 @@ def downloads_allowed() -> bool:
 def obtainable(judge: Judge) -> bool:
     """Is it worth offering? Not an optional model that cannot be had: the app does without."""
     return all(
-        model not in OPTIONAL or (downloads_allowed() and not transfer(model).fault)
+        model not in OPTIONAL or (downloads_allowed() and not download_of(model).fault)
         for model in judge.missing()
     )
 
@@ -52,17 +52,17 @@ def offer(at: Address, *wanted: Judge, name: str = "offer") -> bool:
     if not downloads_allowed():
         draw.note(t("predict.models.ask_host", models=" ".join(missing)), "warning")
         return False
-    transfers = [transfer(model) for model in missing]
-    for each in transfers:
+    downloads = [download_of(model) for model in missing]
+    for each in downloads:
         each.measure()
-    busy = [each for each in transfers if each.busy]
+    busy = [each for each in downloads if each.busy]
     key = at.key(f"{name}/{'+'.join(missing)}")
 
     @st.fragment(run_every=POLL_SECONDS if busy else None)
     def panel() -> None:
         if not all(each.busy for each in busy):
             st.rerun()
-        _panel(transfers, key)
+        _panel(downloads, key)
 
     panel()
     return False
@@ -72,20 +72,20 @@ def _megabytes(count: int) -> str:
     return f"{max(count / 1e6, 1 if count else 0):,.0f}"
 
 
-def _panel(transfers: Sequence[Transfer], key: str) -> None:
-    transfers = [each for each in transfers if not each.refused] or transfers
-    models = t("predict.models.comma").join(each.model for each in transfers)
-    total = sum(each.total or 0 for each in transfers)
-    sized = "" if all(each.total for each in transfers) else "_unsized"
-    if any(each.downloading for each in transfers):
-        done = sum(each.done for each in transfers)
+def _panel(downloads: Sequence[Download], key: str) -> None:
+    downloads = [each for each in downloads if not each.refused] or downloads
+    models = t("predict.models.comma").join(each.model for each in downloads)
+    total = sum(each.total or 0 for each in downloads)
+    sized = "" if all(each.total for each in downloads) else "_unsized"
+    if any(each.downloading for each in downloads):
+        done = sum(each.done for each in downloads)
         sizes = {"done": _megabytes(done), "total": _megabytes(total)}
         draw.caption(t(f"predict.models.fetching{sized}", models=models, **sizes))
         st.progress(min(done / (total or 1), 1.0))
-    elif any(each.busy for each in transfers):
+    elif any(each.busy for each in downloads):
         draw.note(t("predict.models.asking", models=models))
     else:
-        fault = next((each.fault for each in transfers if each.fault), None)
+        fault = next((each.fault for each in downloads if each.fault), None)
         with st.container(horizontal=True, vertical_alignment="center"):
             if fault:
                 label = t("predict.models.retry")
@@ -94,7 +94,7 @@ def _panel(transfers: Sequence[Transfer], key: str) -> None:
                 label = t(f"predict.models.download{sized}", size=_megabytes(total))
                 draw.note(t("predict.models.needed", models=models))
             if st.button(label, key=key, type="primary", icon=":material/download:"):
-                for each in transfers:
+                for each in downloads:
                     each.download()
                 st.rerun()
 

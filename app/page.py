@@ -14,9 +14,9 @@ import streamlit as st
 from app import components, controls, draw, passcode, roundtrip, share, visitor
 from app.address import PAGE_FILES, PAGES, Address
 from app.language import choose_language, language, settle_language, t
-from ptm_core.cli import hosting
 from ptm_core.errors import unknown_name
 from ptm_core.messages import Language, Message
+from ptm_core.serving import hosting
 
 __all__ = ["PAGES", "View", "embed", "navigate", "show", "views"]
 

@@ -11,11 +11,11 @@ from ptm_core.corpora import CORPORA
 from ptm_core.pretrained.judge import Task
 from ptm_core.pretrained.tiny import RunJudge, judges_of
 from ptm_core.recipes import Settings, choice_title, setting_title
+from ptm_core.serving.scheduling import Job
 from ptm_core.settings import Value
 from ptm_core.training import Source, State
 from ptm_core.training.race import entrant_title
 from ptm_core.training.runs.cache import tokenizer_of
-from ptm_core.training.scheduling import Job
 
 Run = Job[State]
 

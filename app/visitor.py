@@ -10,8 +10,8 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from app import draw
 from app.language import t
-from ptm_core.cli import hosting
 from ptm_core.pretrained.desk import DESK
+from ptm_core.serving import hosting
 
 COOKIE = "ptm_lab_visitor"
 PATIENCE_SECONDS = 0.7

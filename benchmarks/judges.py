@@ -18,13 +18,13 @@ from typing import Any
 
 from ptm_core.cli.commands.download import fetch
 from ptm_core.corpora import load_corpus
-from ptm_core.pretrained import JUDGES, Judge, Score, Task, files, fill, generator_for
+from ptm_core.inference.inputs import tokenize
+from ptm_core.pretrained import JUDGES, HeldOutScore, Judge, Task, files, fill, generator_for
 from ptm_core.pretrained.desk import forget_answers
 from ptm_core.pretrained.edits import make_pair, opinion
 from ptm_core.pretrained.hub_judges import SCORES
 from ptm_core.pretrained.measuring import held_out, measure, pair_accuracy, pairs_of
 from ptm_core.pretrained.prediction import choose_judge
-from ptm_core.pretrained.reading import read
 from ptm_core.saving import save_file
 
 SENTENCES = (
@@ -65,7 +65,7 @@ def speed(rounds: int) -> Iterator[bool]:
     # Named, so that a tiny judge is never timed in place of one that is not downloaded.
     judges = {task: choose_judge(task, "en", name, fetch).judge for task, name in FIVE.items()}
     bert, text = JUDGES["bert"], pair.hidden().text
-    tokens = len(read(bert.open("mlm").tokenizer, text))
+    tokens = len(tokenize(bert.open("mlm").tokenizer, text))
     yield _report(f"Tokens in the text (at least {TOKENS})", str(tokens), tokens >= TOKENS)
     pipeline: Any = transformers.pipeline("fill-mask", model=str(files.folder_of(bert.model)))
     gaps = zip(fill(bert, text).slots[0], pipeline(text), strict=True)
@@ -127,7 +127,7 @@ def accuracy(sources: list[str], count: int, names: list[str], record: bool) -> 
             _record(judge, scores)
 
 
-def _record(judge: Judge, scores: list[Score]) -> None:
+def _record(judge: Judge, scores: list[HeldOutScore]) -> None:
     records = json.loads(SCORES.read_text(encoding="utf-8"))
     records[judge.name] = [asdict(score) for score in scores]
     save_file(SCORES, json.dumps(records, indent=1) + "\n")

@@ -31,8 +31,8 @@ from app.address import link
 from app.language import CATALOGUE
 from benchmarks.driver import serving
 from benchmarks.tab import Drawn, Tab, open_tab
-from ptm_core.cli.hosting import class_threads
 from ptm_core.pretrained import JUDGES
+from ptm_core.serving.hosting import class_threads
 
 EVERY_SECONDS = 5
 FRESH_SHARE = 0.25

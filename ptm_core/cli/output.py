@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
 
 from ptm_core.errors import LabError
+from ptm_core.serving.hosting import MOST_WORKERS
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON only, one object a line.")]
 SetOption = Annotated[
@@ -21,6 +22,16 @@ SetOption = Annotated[
 ]
 SvgOption = Annotated[
     Path | None, typer.Option("--svg", metavar="F", help="Also save the figure as SVG.")
+]
+WorkersOption = Annotated[
+    int | None,
+    typer.Option(
+        min=1, max=MOST_WORKERS, help="Training processes.  [default: one a core, at most 4]"
+    ),
+]
+ClusterOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Train on the Dask scheduler at this address."),
 ]
 
 # Markup and emoji codes are off, so that users' text is printed as it is.

@@ -16,8 +16,8 @@ from ptm_core.experiments.verdict import Finding
 from ptm_core.messages import Message
 
 if TYPE_CHECKING:
+    from ptm_core.serving.scheduling import Workers
     from ptm_core.training.runs.source import CorpusLike
-    from ptm_core.training.scheduling import Workers
 
 __all__ = [
     "EXPERIMENTS",
@@ -46,7 +46,7 @@ def run_experiment(
     """Train and measure every arm on every seed: ``run_experiment("leak").verdict``.
 
     corpus: in place of the experiment's own.
-    executor: from `ptm_core.training.scheduling.open_executor`; with none, it runs here.
+    executor: from `ptm_core.serving.scheduling.open_executor`; with none, it runs here.
     cache: a folder that keeps finished work for other experiments and later calls.
     progress: is called with the share that is done.
     """

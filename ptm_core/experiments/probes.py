@@ -80,7 +80,7 @@ def continue_to(state: State, probes: Sequence[Probe]) -> tuple[float, float]:
     for probe in probes:
         ids, offsets = model.tokenizer.encode(probe.text)
         start, stop = 0, int(np.argmax(offsets[:, 1] > probe.start)) + 1
-        if not model.network.config.memory and stop > model.room:
+        if not model.network.config.memory and stop > model.max_tokens:
             # Its training inputs all opened a sentence, so this one does too.
             start = int(np.argmax(offsets[:, 0] >= find_sentences(probe.text)[-1][0]))
         asked.append(ids[start:stop])
@@ -91,7 +91,7 @@ def next_accuracy(state: State, count: int) -> float:
     """At random places in held-out documents, each cut off before the token to predict."""
     model, rng = restore(state), np.random.default_rng(0)
     split = tokenized(state.corpus, state.tokenizer).split(None, held_out=True)
-    texts = [document.ids[: model.room] for document in split.documents if len(document) > 1]
+    texts = [document.ids[: model.max_tokens] for document in split.documents if len(document) > 1]
     chosen = (texts[at] for at in rng.integers(len(texts), size=count).tolist())
     return _last_tokens(model, [ids[: rng.integers(2, len(ids) + 1)] for ids in chosen])[0]
 

@@ -8,10 +8,10 @@ from ptm_core.experiments.design import Experiment
 from ptm_core.experiments.results import Result, gather
 from ptm_core.experiments.trials import Trial, advance, plan
 from ptm_core.recipes import Settings
+from ptm_core.serving.scheduling import Workers, sliced
 from ptm_core.settings import Setting
 from ptm_core.training import source_of
 from ptm_core.training.runs.source import CorpusLike
-from ptm_core.training.scheduling import Workers, sliced
 
 MAX_SEEDS = 20
 SLICE_SECONDS = 4.0

@@ -7,10 +7,10 @@ from ptm_core.figures import svg
 from ptm_core.figures.figure import Drawing, Figure, Label, Say
 from ptm_core.figures.palette import INK, MUTED, PANEL, TONES, Style
 from ptm_core.figures.tokens import Chip, Row, TokenFigure
+from ptm_core.inference.answers import SURE, Detected, Guess, Scored, verdict
+from ptm_core.inference.inputs import legible
 from ptm_core.messages import Message
-from ptm_core.pretrained.answers import SURE, Detected, Guess, Scored, verdict
-from ptm_core.pretrained.generation import Written
-from ptm_core.pretrained.reading import legible
+from ptm_core.pretrained.generation import Generation
 
 _LINE, _HEADING, _SIZE, _GAP = 26, 21, 15, 8
 _TONES = {"yes": "bad", "unsure": "unsure", "no": "plain"}
@@ -119,7 +119,7 @@ def _cased(characters: str) -> bool:
     return all(c.islower() or c.isupper() for c in characters)
 
 
-def written_chips(written: Written) -> list[Chip]:
+def written_chips(written: Generation) -> list[Chip]:
     """Generated tokens, with the model's probability under each. A sampled one is marked."""
     return [
         Chip(

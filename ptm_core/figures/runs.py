@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from ptm_core.figures.examples import example_figure
 from ptm_core.figures.guesses import Bar, BarFigure, Bars
 from ptm_core.figures.tokens import TokenFigure
+from ptm_core.inference.inputs import legible
 from ptm_core.messages import Message
-from ptm_core.pretrained.reading import legible
 from ptm_core.training import Point, State, measured, training_examples
 
 SHOWN_BLANKS = 3

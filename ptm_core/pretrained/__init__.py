@@ -3,17 +3,19 @@
 Importing this package imports neither torch nor transformers; the first question does.
 """
 
-from ptm_core.pretrained.filling import fill
-from ptm_core.pretrained.judge import TASKS, Engine, Judge, Score, Task
+from ptm_core.inference.engine import TASKS, Engine, Task
+from ptm_core.pretrained.judge import HeldOutScore, Judge
 from ptm_core.pretrained.on_examples import generator_for, guess_targets
-from ptm_core.pretrained.prediction import Prediction, predict, warm
+from ptm_core.pretrained.prediction import Prediction, detect, fill, judge_pair, predict, warm
 from ptm_core.pretrained.registry import JUDGES, all_judges, judge_for, judges_for
-from ptm_core.pretrained.verdicts import detect, judge_pair
+
+Score = HeldOutScore  # its earlier name
 
 __all__ = [
     "JUDGES",
     "TASKS",
     "Engine",
+    "HeldOutScore",
     "Judge",
     "Prediction",
     "Score",

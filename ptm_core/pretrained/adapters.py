@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from ptm_core.errors import LabError
-from ptm_core.pretrained.engines import Encoder
-from ptm_core.pretrained.judge import Floats
+from ptm_core.inference.engine import Floats
+from ptm_core.pretrained.engines import EncoderEngine
 
 RANK = 8
 
@@ -28,7 +28,7 @@ class LowRank(nn.Module):
         return adapted
 
 
-def with_adapters(encoder: Encoder) -> tuple[Encoder, dict[str, nn.Parameter]]:
+def with_adapters(encoder: EncoderEngine) -> tuple[EncoderEngine, dict[str, nn.Parameter]]:
     """A copy with an adapter on each linear layer of its blocks, and the adapters' weights.
 
     The copy shares the frozen weights, and `encoder` is left as it was for its other judges.
@@ -42,7 +42,7 @@ def with_adapters(encoder: Encoder) -> tuple[Encoder, dict[str, nn.Parameter]]:
     return adapted, {name: p for name, p in blocks.named_parameters() if p.requires_grad}
 
 
-def with_trained_adapters(encoder: Encoder, weights: Mapping[str, Floats]) -> Encoder:
+def with_trained_adapters(encoder: EncoderEngine, weights: Mapping[str, Floats]) -> EncoderEngine:
     """`encoder` itself if there are no `weights`."""
     if not weights:
         return encoder

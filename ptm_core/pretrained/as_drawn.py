@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from ptm_core.pretrained.reading import Reading, Span
+from ptm_core.inference.inputs import Span, TokenizedText
 from ptm_core.text.tokenizer import Ints, Tokenizer
 from ptm_core.text.wordpiece import MARK
 
@@ -17,8 +17,8 @@ Change = tuple[Span, str | None]
 """Characters that the model is not shown, and the token shown instead: None is a mask."""
 
 
-def read_as_drawn(tokenizer: Tokenizer, text: str, changes: Sequence[Change]) -> Reading:
-    """`text` with `changes` made. The reading's blanks are where the changes stand."""
+def tokenize_as_drawn(tokenizer: Tokenizer, text: str, changes: Sequence[Change]) -> TokenizedText:
+    """`text` with `changes` made. The result's blanks are where the changes stand."""
     ids: list[int] = []
     offsets: list[Span] = []
     blanks: list[int] = []
@@ -52,12 +52,12 @@ def read_as_drawn(tokenizer: Tokenizer, text: str, changes: Sequence[Change]) ->
         cursor = end
     copy_up_to(len(text))
     ints = partial(np.array, dtype=np.int64)
-    return Reading(text, tokenizer, ints(ids), ints(offsets), ints(blanks))
+    return TokenizedText(text, tokenizer, ints(ids), ints(offsets), ints(blanks))
 
 
-def blank_at(reading: Reading, character: int) -> int | None:
+def blank_at(encoded: TokenizedText, character: int) -> int | None:
     """The number of the blank that covers a character, if one does."""
-    starts, ends = reading.offsets[reading.blanks].T
+    starts, ends = encoded.offsets[encoded.blanks].T
     return next(iter(np.flatnonzero((starts <= character) & (character < ends)).tolist()), None)
 
 

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ptm_core.inference.answers import Filled
+from ptm_core.inference.engine import AttentionKind, Engine, Floats
+from ptm_core.inference.filling import FILLING_TASKS, fill_masked, source_of
+from ptm_core.inference.inputs import TokenizedText, spelled, tokenize
 from ptm_core.masks import Mask
 from ptm_core.messages import Message
-from ptm_core.pretrained.answers import Filled
 from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.filling import FILLING_TASKS, fill_masked
-from ptm_core.pretrained.generation import generate, source_of
-from ptm_core.pretrained.judge import AttentionKind, Engine, Floats, Judge
-from ptm_core.pretrained.reading import Reading, read, spelled
+from ptm_core.pretrained.generation import generate
+from ptm_core.pretrained.judge import Judge
 from ptm_core.text.tokenizer import Ints
 
 MOST_TOKENS = 30
@@ -43,8 +44,8 @@ class Attended:
     notes: tuple[Message, ...]
 
 
-def _read(engine: Engine, text: str) -> Reading:
-    return read(engine.tokenizer, text).cut(min(MOST_TOKENS, engine.limit - 2))
+def _read(engine: Engine, text: str) -> TokenizedText:
+    return tokenize(engine.tokenizer, text).cut(min(MOST_TOKENS, engine.limit - 2))
 
 
 def _labels(engine: Engine, ids: Ints) -> tuple[str, ...]:
@@ -61,26 +62,28 @@ def attend(judge: Judge, text: str, mask: Mask | None = None) -> Attended:
     """Every head's weights. An encoder-decoder first writes its answer, then reads it back."""
     task = next((task for task in FILLING_TASKS if task in judge.tasks), judge.tasks[0])
     engine = judge.open(task)
-    reading, target = _read(engine, text), None
+    encoded, target = _read(engine, text), None
     if task not in ("next", "span"):
-        ids = reading.framed()
+        ids = encoded.framed()
     elif task == "next":
-        reading = read(engine.tokenizer, text, blanks=()).cut(min(MOST_TOKENS, engine.limit - 1))
-        ids = engine.prompt(reading.ids)
+        encoded = tokenize(engine.tokenizer, text, blanks=()).cut(
+            min(MOST_TOKENS, engine.limit - 1)
+        )
+        ids = engine.prompt(encoded.ids)
     else:
-        ids = source_of(engine, reading)
-        shown = text[reading.offsets[0, 0] : reading.offsets[-1, 1]]
+        ids = source_of(engine, encoded)
+        shown = text[encoded.offsets[0, 0] : encoded.offsets[-1, 1]]
         written = generate(judge, shown, MOST_TOKENS).ids
         target = np.array([engine.tokenizer.specials.bos, *written])
     weights = engine.attention(ids, None if mask is None else mask.matrix(len(ids)), target)
     source = _labels(engine, ids)
     decoded = source if target is None else _labels(engine, target)
     axes = {"self": (source, source), "decoder": (decoded, decoded), "cross": (decoded, source)}
-    return Attended({kind: Maps(w, *axes[kind]) for kind, w in weights.items()}, reading.notes)
+    return Attended({kind: Maps(w, *axes[kind]) for kind, w in weights.items()}, encoded.notes)
 
 
 @question(keep=512)
 def fill_under(judge: Judge, text: str, mask: Mask) -> Filled:
     """The guesses for the blanks of the tokens that `attend` reads, with `mask` in every layer."""
     engine = judge.open("mlm")
-    return fill_masked(engine, text, mask=mask, room=min(MOST_TOKENS, engine.limit - 2))
+    return fill_masked(engine, text, mask=mask, max_tokens=min(MOST_TOKENS, engine.limit - 2))

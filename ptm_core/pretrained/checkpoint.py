@@ -9,9 +9,9 @@ import torch
 import transformers
 
 from ptm_core.errors import LabError
+from ptm_core.inference.engine import Task
 from ptm_core.messages import Message
 from ptm_core.pretrained.files import unreadable
-from ptm_core.pretrained.judge import Task
 
 HEADS: dict[str, dict[Task, tuple[str, ...]]] = {
     "bert": {

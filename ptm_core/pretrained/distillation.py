@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptm_core.errors import LabError
+from ptm_core.inference.answers import likeliest, softmax
+from ptm_core.inference.engine import Floats
+from ptm_core.inference.filling import tokenize_with_blanks
+from ptm_core.inference.inputs import spelled
 from ptm_core.messages import Message
-from ptm_core.pretrained.answers import likeliest, softmax
 from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.filling import read_blanks
-from ptm_core.pretrained.judge import Floats, Judge
-from ptm_core.pretrained.reading import spelled
+from ptm_core.pretrained.judge import Judge
 from ptm_core.settings import Setting
 
 SHOWN = 8
@@ -19,7 +20,7 @@ TRIALS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Opinion:
+class TimedLogits:
     logits: Floats  # (vocabulary,)
     parameters: int
     seconds: float  # the quickest of a few passes over this text, on this machine
@@ -27,8 +28,8 @@ class Opinion:
 
 @dataclass(frozen=True, eq=False)
 class Distilled:
-    teacher: Opinion
-    student: Opinion
+    teacher: TimedLogits
+    student: TimedLogits
     shown: dict[int, str]
     """The teacher's likeliest tokens and the student's best, in the teacher's order."""
     notes: tuple[Message, ...]
@@ -56,19 +57,19 @@ class Distilled:
 def distil(teacher: Judge, student: Judge, text: str) -> Distilled:
     """Both models' logits for the first blank. Any temperature can then be tried at no cost."""
     engines = teacher.open("mlm"), student.open("mlm")
-    reading, other = (read_blanks(engine, text) for engine in engines)
-    if not np.array_equal(reading.framed(), other.framed()):
+    encoded, other = (tokenize_with_blanks(engine, text) for engine in engines)
+    if not np.array_equal(encoded.framed(), other.framed()):
         raise LabError("pretrained.not_a_student")
-    opinions = []
+    outputs = []
     for engine in engines:
         seconds = []
         for _ in range(TRIALS):
             start = time.perf_counter()
-            logits = engine.masked(reading.framed()[None], reading.blanks[:1] + 1)[0, 0]
+            logits = engine.masked(encoded.framed()[None], encoded.blanks[:1] + 1)[0, 0]
             seconds.append(time.perf_counter() - start)
-        opinions.append(Opinion(logits, engine.parameters, min(seconds)))
-    first, second = (opinion.logits for opinion in opinions)
+        outputs.append(TimedLogits(logits, engine.parameters, min(seconds)))
+    first, second = (output.logits for output in outputs)
     ids = {*likeliest(first, SHOWN).tolist(), *likeliest(second, 2).tolist()}
-    shown = {i: spelled(reading.tokenizer, i) for i in sorted(ids, key=lambda i: -first[i])}
-    notes = reading.notes + (Message("pretrained.first_only"),) * (len(reading.blanks) > 1)
-    return Distilled(opinions[0], opinions[1], shown, notes)
+    shown = {i: spelled(encoded.tokenizer, i) for i in sorted(ids, key=lambda i: -first[i])}
+    notes = encoded.notes + (Message("pretrained.first_only"),) * (len(encoded.blanks) > 1)
+    return Distilled(outputs[0], outputs[1], shown, notes)

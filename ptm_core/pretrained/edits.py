@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 
 from ptm_core.errors import LabError
+from ptm_core.inference.answers import Detected, Filled, PairVerdict, draw_token, verdict
+from ptm_core.inference.engine import Task
+from ptm_core.inference.inputs import BLANK, BLANKS, Span, language_of
 from ptm_core.messages import Message
-from ptm_core.pretrained.answers import Detected, Filled, PairVerdict, draw_token, verdict
-from ptm_core.pretrained.filling import fill
-from ptm_core.pretrained.judge import Judge, Task
-from ptm_core.pretrained.reading import BLANK, BLANKS, Span, language_of
+from ptm_core.pretrained.judge import Judge
+from ptm_core.pretrained.prediction import detect, fill, judge_pair
 from ptm_core.pretrained.reliability import unreadable
-from ptm_core.pretrained.verdicts import detect, judge_pair
 from ptm_core.text import find_words
 
 FALL = 10

@@ -11,9 +11,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ptm_core.errors import LabError
+from ptm_core.inference.engine import AttentionKind, Engine, Floats, Task
 from ptm_core.messages import Message
 from ptm_core.pretrained.checkpoint import Checkpoint
-from ptm_core.pretrained.judge import AttentionKind, Engine, Floats, Task
 from ptm_core.text.hub_tokenizer import HubTokenizer
 from ptm_core.text.tokenizer import Bools, Ints
 
@@ -52,7 +52,7 @@ class HubEngine(Engine):
         return scores[..., : self.tokenizer.published].numpy()
 
 
-class Encoder(HubEngine):
+class EncoderEngine(HubEngine):
     """BERT and its relatives."""
 
     def __init__(self, checkpoint: Checkpoint, tokenizer: HubTokenizer) -> None:
@@ -96,7 +96,7 @@ class Encoder(HubEngine):
         return {"self": _layers(output.attentions)}
 
 
-class Causal(HubEngine):
+class CausalEngine(HubEngine):
     """GPT-2. Keys and values are kept, so a prefix is read once however many endings it has."""
 
     def __init__(self, checkpoint: Checkpoint, tokenizer: HubTokenizer) -> None:
@@ -147,7 +147,7 @@ class Causal(HubEngine):
         return {"self": _layers(output.attentions)}
 
 
-class EncoderDecoder(Causal):
+class EncoderDecoderEngine(CausalEngine):
     """T5: a causal decoder that also attends to an encoder's output."""
 
     _encoded: tuple[bytes, Tensor] | None = None
@@ -181,5 +181,7 @@ class EncoderDecoder(Causal):
 
 
 def engine_for(checkpoint: Checkpoint, tokenizer: HubTokenizer) -> HubEngine:
-    kind = {"gpt2": Causal, "t5": EncoderDecoder}.get(checkpoint.model.config.model_type, Encoder)
+    kind = {"gpt2": CausalEngine, "t5": EncoderDecoderEngine}.get(
+        checkpoint.model.config.model_type, EncoderEngine
+    )
     return kind(checkpoint, tokenizer)

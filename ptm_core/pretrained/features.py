@@ -8,20 +8,20 @@ import torch
 from torch import Tensor
 
 from ptm_core.errors import LabError
+from ptm_core.inference.engine import Engine, Floats, Task
 from ptm_core.pretrained.adapters import with_trained_adapters
-from ptm_core.pretrained.engines import Encoder, HubEngine
-from ptm_core.pretrained.head import Head
-from ptm_core.pretrained.judge import Engine, Floats, Task
+from ptm_core.pretrained.engines import EncoderEngine, HubEngine
+from ptm_core.pretrained.head import FittedHead
 from ptm_core.text.tokenizer import Ints
 
 SUMMARIES = 4
 """The last features of a token are so many summaries of the masked-LM head's output."""
 
 
-def frozen_encoder(engine: HubEngine, task: Task) -> Encoder:
+def frozen_encoder(engine: HubEngine, task: Task) -> EncoderEngine:
     """The engine, if it has trained weights for every feature that the task's head reads."""
     checkpoint = engine.checkpoint
-    if not isinstance(engine, Encoder) or (task == "sop" and "sop" not in checkpoint.heads):
+    if not isinstance(engine, EncoderEngine) or (task == "sop" and "sop" not in checkpoint.heads):
         raise LabError("pretrained.cannot_be_fitted", model=checkpoint.name, task=task)
     if task == "sop":
         checkpoint.require(checkpoint.heads["sop"][:-1])
@@ -30,13 +30,13 @@ def frozen_encoder(engine: HubEngine, task: Task) -> Encoder:
     return engine
 
 
-def pooled_features(encoder: Encoder, ids: Ints, segments: Ints) -> Tensor:
+def pooled_features(encoder: EncoderEngine, ids: Ints, segments: Ints) -> Tensor:
     """(width,): the pooled [CLS] state, which is all that an order head of format 1 reads."""
     features: Tensor = encoder.encode(ids, segments).pooler_output[0]
     return features
 
 
-def order_features(encoder: Encoder, ids: Ints, segments: Ints) -> Tensor:
+def order_features(encoder: EncoderEngine, ids: Ints, segments: Ints) -> Tensor:
     """What the encoder makes of [CLS] A [SEP] B [SEP], less what it makes of B before A.
 
     The topic and the wording are the same both ways, so they cancel and the order remains.
@@ -72,7 +72,7 @@ def _upper_layers(states: Sequence[Tensor]) -> list[Tensor]:
     return [states[(len(states) - 1) * sixths // 6] for sixths in (3, 4, 5, 6)]
 
 
-def token_features(encoder: Encoder, ids: Ints) -> Floats:
+def token_features(encoder: EncoderEngine, ids: Ints) -> Floats:
     """(n, 4 width + 4): four of the upper layers, and how well the model expects each token."""
     states = encoder.encode(ids, output_hidden_states=True).hidden_states
     layers = [layer[0] for layer in _upper_layers(states)]
@@ -86,7 +86,7 @@ def token_features(encoder: Encoder, ids: Ints) -> Floats:
 
 
 class FittedEngine(Engine):
-    def __init__(self, base: HubEngine, head: Head) -> None:
+    def __init__(self, base: HubEngine, head: FittedHead) -> None:
         self.encoder = with_trained_adapters(frozen_encoder(base, head.score.task), head.adapters)
         self.head = head
         self.tokenizer, self.limit, self.one_blank = base.tokenizer, base.limit, base.one_blank

@@ -16,8 +16,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits as log_loss
 
 from ptm_core.corpora import Corpus
 from ptm_core.errors import LabError
+from ptm_core.inference.engine import Engine, Floats, Task
+from ptm_core.inference.verdicts import pack_pair
 from ptm_core.pretrained.adapters import with_adapters, with_trained_adapters
-from ptm_core.pretrained.engines import Encoder
+from ptm_core.pretrained.engines import EncoderEngine
 from ptm_core.pretrained.features import (
     SUMMARIES,
     FittedEngine,
@@ -25,8 +27,8 @@ from ptm_core.pretrained.features import (
     order_features,
     token_features,
 )
-from ptm_core.pretrained.head import Head
-from ptm_core.pretrained.judge import Engine, Floats, Score, Task
+from ptm_core.pretrained.head import FittedHead
+from ptm_core.pretrained.judge import HeldOutScore
 from ptm_core.pretrained.regression import Rows, calibrate, regress
 from ptm_core.pretrained.samples import (
     Pair,
@@ -39,7 +41,6 @@ from ptm_core.pretrained.samples import (
     with_replacements,
 )
 from ptm_core.pretrained.shelf import SHELF
-from ptm_core.pretrained.verdicts import pack_pair
 
 EVERYDAY_REPEATS = 2
 """Everyday pairs are few, and are what people type, so each counts so many times."""
@@ -53,7 +54,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Fit:
-    head: Head
+    head: FittedHead
     penalty: float
     validation: float
     by_corpus: dict[str, float]
@@ -62,13 +63,13 @@ class Fit:
     """The test verdicts at 80% or more, and the share of them that was right."""
 
 
-def order_rows(encoder: Encoder, pair: Pair) -> Rows:
+def order_rows(encoder: EncoderEngine, pair: Pair) -> Rows:
     """A pair in order, then swapped (Lan et al. 2020, section 3.1)."""
     features = order_features(encoder, *pack_pair(encoder, *pair)[:2]).numpy()
     return np.stack([features, -features]), np.array([True, False])
 
 
-def replacement_rows(generator: Engine, encoder: Encoder, sentence: str) -> Rows:
+def replacement_rows(generator: Engine, encoder: EncoderEngine, sentence: str) -> Rows:
     """One row a token of a sentence in which `generator` has replaced some."""
     ids, replaced = with_replacements(generator, sentence)
     return token_features(encoder, ids)[1:-1], replaced
@@ -91,7 +92,7 @@ def fit_head(
     further pairs of each corpus.
     """
     encoder, splits = frozen_encoder(SHELF.engine(model), task), [split(c) for c in corpora]
-    to_rows: Callable[[Encoder, Any], Rows] = order_rows
+    to_rows: Callable[[EncoderEngine, Any], Rows] = order_rows
     if generator is not None:
         _check_vocabulary(model, encoder, generator)
         to_rows = partial(replacement_rows, generator)
@@ -126,9 +127,9 @@ def fit_head(
         slope, bias = calibrate(torch.tensor(validation[0] @ weight), torch.tensor(validation[1]))
         weight = slope * weight
 
-    score = Score(task, 0.0, sizes["test"], ", ".join(corpus.name for corpus in corpora))
+    score = HeldOutScore(task, 0.0, sizes["test"], ", ".join(corpus.name for corpus in corpora))
     fitted_on = sizes["train"] + len({*further, *everyday})
-    head = Head(model, corpora[0].language, weight, bias, score, fitted_on, adapters=adapters)
+    head = FittedHead(model, corpora[0].language, weight, bias, score, fitted_on, adapters=adapters)
     tests = {corpus.name: rows(each) for corpus, each in zip(corpora, drawn["test"], strict=True)}
     test = _joined([row for found in tests.values() for row in found])
     by_corpus = {name: _figure(head, _joined(found)) for name, found in tests.items() if found}
@@ -138,7 +139,7 @@ def fit_head(
 
 
 def train_adapters(
-    frozen: Encoder, weight: Floats, pairs: Iterable[Pair], length: int
+    frozen: EncoderEngine, weight: Floats, pairs: Iterable[Pair], length: int
 ) -> dict[str, Floats]:
     """One pass over `length` pairs. The head's `weight` stays fixed, and the encoder adapts to it.
 
@@ -158,14 +159,14 @@ def train_adapters(
     return {name: parameter.detach().numpy() for name, parameter in adapters.items()}
 
 
-def with_everyday_score(head: Head, pairs: Sequence[Pair], name: str) -> Head:
+def with_everyday_score(head: FittedHead, pairs: Sequence[Pair], name: str) -> FittedHead:
     """An order head that also carries its accuracy on `pairs`, from the file called `name`."""
     encoder = FittedEngine(SHELF.engine(head.model), head).encoder
     value = _figure(head, _joined([order_rows(encoder, pair) for pair in pairs]))
-    return replace(head, everyday=Score("sop", value, len(pairs), name))
+    return replace(head, everyday=HeldOutScore("sop", value, len(pairs), name))
 
 
-def _check_vocabulary(model: str, encoder: Encoder, generator: Engine) -> None:
+def _check_vocabulary(model: str, encoder: EncoderEngine, generator: Engine) -> None:
     own = encoder.tokenizer
     if any(own.token(i) != generator.tokenizer.token(i) for i in range(own.published)):
         raise LabError("pretrained.other_vocabulary", model=model)
@@ -178,7 +179,7 @@ def _joined(rows: list[Rows]) -> Rows:
     return np.concatenate([features for features, _ in rows]), labels
 
 
-def _figure(head: Head, rows: Rows) -> float:
+def _figure(head: FittedHead, rows: Rows) -> float:
     logits, labels = head.logits(rows[0]), rows[1]
     sop = head.score.task == "sop"
     return round(

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from ptm_core.errors import LabError
+from ptm_core.inference.answers import Guess, draw_token, guesses, softmax
+from ptm_core.inference.engine import Floats, Task
+from ptm_core.inference.filling import source_of
+from ptm_core.inference.inputs import spelled, tokenize
 from ptm_core.messages import Message
-from ptm_core.pretrained.answers import Guess, draw_token, guesses, softmax
 from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.judge import Engine, Floats, Judge, Task
-from ptm_core.pretrained.reading import Reading, read, spelled
+from ptm_core.pretrained.judge import Judge
 from ptm_core.settings import Setting
-from ptm_core.text.tokenizer import Ints
 
 MOST_TOKENS = 80
-MOST_SPANS = 12
 
 
 @dataclass(frozen=True)
-class Step:
+class GeneratedToken:
     """A token that was written, and the model's own probabilities, before any temperature."""
 
     token: str
@@ -28,10 +28,10 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Written:
+class Generation:
     text: str
     ids: tuple[int, ...]
-    steps: tuple[Step, ...]
+    steps: tuple[GeneratedToken, ...]
     sampled: bool
     notes: tuple[Message, ...]
 
@@ -51,21 +51,10 @@ def writing_task(judge: Judge) -> Task:
     raise LabError("pretrained.cannot_generate", judge=judge.title)
 
 
-def source_of(engine: Engine, reading: Reading) -> Ints:
-    """An encoder-decoder's input, with a sentinel of its own for each blank."""
-    sentinels = engine.tokenizer.specials.sentinels[: MOST_SPANS + 1]
-    if len(reading.blanks) >= max(len(sentinels), 1):
-        limit = max(len(sentinels) - 1, 0)
-        raise LabError("pretrained.many_blanks", count=len(reading.blanks), limit=limit)
-    ids = reading.ids.copy()
-    ids[reading.blanks] = sentinels[: len(reading.blanks)]
-    return engine.source(ids)
-
-
 @question(keep=512)
 def generate(
     judge: Judge, text: str, tokens: int = 24, temperature: float = 0.0, seed: int = 0
-) -> Written:
+) -> Generation:
     """At most `tokens` tokens. The same seed writes the same text."""
     Setting(1, 1, MOST_TOKENS).read("tokens", tokens)
     Setting(0.0, 0, 10).read("temperature", temperature)
@@ -74,14 +63,14 @@ def generate(
     tokenizer, rng = engine.tokenizer, np.random.default_rng(seed)
     if task == "next":
         tokens = min(tokens, engine.limit // 2)
-        reading = read(tokenizer, text, blanks=()).cut(engine.limit - tokens, keep_end=True)
-        stream = engine.steps(engine.prompt(reading.ids))
+        encoded = tokenize(tokenizer, text, blanks=()).cut(engine.limit - tokens, keep_end=True)
+        stream = engine.steps(engine.prompt(encoded.ids))
     else:
         tokens = min(tokens, engine.limit - 1)
-        reading = read(tokenizer, text).cut(engine.limit - 2)
-        stream = engine.steps(np.array([tokenizer.specials.bos]), source_of(engine, reading))
+        encoded = tokenize(tokenizer, text).cut(engine.limit - 2)
+        stream = engine.steps(np.array([tokenizer.specials.bos]), source_of(engine, encoded))
     ids: list[int] = []
-    steps: list[Step] = []
+    steps: list[GeneratedToken] = []
     while len(ids) < tokens:
         logits = stream.send(ids[-1]) if ids else next(stream)
         known = np.where(np.arange(len(logits)) == tokenizer.specials.unknown, -np.inf, logits)
@@ -90,12 +79,12 @@ def generate(
         probabilities, token = softmax(logits), spelled(tokenizer, chosen)
         joined = bool(ids) and _one_word(tokenizer.decode(np.array([ids[-1], chosen])), token)
         best = guesses(tokenizer, probabilities, 3)
-        steps.append(Step(token, float(probabilities[chosen]), joined, best))
+        steps.append(GeneratedToken(token, float(probabilities[chosen]), joined, best))
         ids.append(chosen)
     stopped = task == "span" and len(ids) == tokens
-    notes = reading.notes + ((Message("pretrained.stopped_early", limit=tokens),) * stopped)
+    notes = encoded.notes + ((Message("pretrained.stopped_early", limit=tokens),) * stopped)
     text = tokenizer.decode(np.array(ids, dtype=np.int64)).strip()
-    return Written(text, tuple(ids), tuple(steps), temperature >= 1e-4, notes)
+    return Generation(text, tuple(ids), tuple(steps), temperature >= 1e-4, notes)
 
 
 def _one_word(both: str, second: str) -> bool:

@@ -10,9 +10,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save
 
 from ptm_core.errors import LabError
+from ptm_core.inference.engine import Floats
 from ptm_core.messages import LANGUAGES, Language
 from ptm_core.pretrained.files import short_name
-from ptm_core.pretrained.judge import Floats, Score
+from ptm_core.pretrained.judge import HeldOutScore
 from ptm_core.text.hub import HostError
 
 FORMAT = 2
@@ -20,17 +21,17 @@ FORMAT = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Head:
+class FittedHead:
     """Logistic regression. Its task, and its figure on the test documents, are in `score`."""
 
     model: str
     language: Language
     weight: Floats  # (features,)
     bias: float
-    score: Score
+    score: HeldOutScore
     fitted_on: int
     """Examples, counted as in `score`."""
-    everyday: Score | None = None
+    everyday: HeldOutScore | None = None
     """An order head's figure on pairs in which the second sentence leans on the first."""
     adapters: Mapping[str, Floats] = field(default_factory=dict)
     """The weights of low-rank adapters in the checkpoint's blocks, if it has any."""
@@ -51,14 +52,16 @@ class Head:
         return save({"weight": self.weight, **self.adapters}, {"head": json.dumps(about)})
 
 
-def read_head(file: Path) -> Head:
+def read_head(file: Path) -> FittedHead:
     refusal = HostError("pretrained.not_a_head", file=file.name, where=file)
     try:
         with safe_open(file, "np") as opened:
             about = json.loads(opened.metadata()["head"])
         tensors = load_file(file)
-        scores = {key: Score(**about[key]) for key in ("score", "everyday") if about.get(key)}
-        head = Head(**about | scores | {"weight": tensors.pop("weight"), "adapters": tensors})
+        scores = {
+            key: HeldOutScore(**about[key]) for key in ("score", "everyday") if about.get(key)
+        }
+        head = FittedHead(**about | scores | {"weight": tensors.pop("weight"), "adapters": tensors})
         known = about["format"] in (1, FORMAT) and head.score.task in ("sop", "rtd")
     except (OSError, SafetensorError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise refusal from error

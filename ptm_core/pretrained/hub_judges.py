@@ -7,10 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from ptm_core.errors import LabError
+from ptm_core.inference.engine import Engine, Task
 from ptm_core.messages import Message
 from ptm_core.pretrained import files
-from ptm_core.pretrained.head import Head, read_head
-from ptm_core.pretrained.judge import Engine, Judge, Provenance, Score, Task
+from ptm_core.pretrained.head import FittedHead, read_head
+from ptm_core.pretrained.judge import HeldOutScore, Judge, Provenance
 from ptm_core.pretrained.probes import failed_probe
 from ptm_core.pretrained.shelf import SHELF
 
@@ -20,9 +21,11 @@ SCORES = DATA / "scores.json"
 
 
 @cache
-def _recorded() -> dict[tuple[str, Task], Score]:
+def _recorded() -> dict[tuple[str, Task], HeldOutScore]:
     records = json.loads(SCORES.read_text(encoding="utf-8"))
-    return {(name, s["task"]): Score(**s) for name, scores in records.items() for s in scores}
+    return {
+        (name, s["task"]): HeldOutScore(**s) for name, scores in records.items() for s in scores
+    }
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class HubJudge(Judge):
     def missing(self) -> tuple[str, ...]:
         return () if files.folder_of(self.model) else (self.model,)
 
-    def score(self, task: Task) -> Score | None:
+    def score(self, task: Task) -> HeldOutScore | None:
         return _recorded().get((self.name, task))
 
     def open(self, task: Task) -> Engine:
@@ -63,13 +66,13 @@ class FittedJudge(HubJudge):
     file: Path = field(kw_only=True)
 
     @property
-    def head(self) -> Head:
+    def head(self) -> FittedHead:
         return _head(self.file)
 
-    def score(self, task: Task) -> Score | None:
+    def score(self, task: Task) -> HeldOutScore | None:
         return self.head.score if task in self.tasks else None
 
-    def everyday_score(self, task: Task) -> Score | None:
+    def everyday_score(self, task: Task) -> HeldOutScore | None:
         return self.head.everyday if task in self.tasks else None
 
     def open(self, task: Task) -> Engine:

@@ -12,19 +12,20 @@ from math import prod
 import numpy as np
 
 from ptm_core.errors import LabError
+from ptm_core.inference.answers import Guess, guessable, guesses, likeliest, softmax
+from ptm_core.inference.engine import Engine, Floats
+from ptm_core.inference.filling import tokenize_with_blanks
+from ptm_core.inference.inputs import TokenizedText, spelled
 from ptm_core.messages import Message
-from ptm_core.pretrained.answers import Guess, guessable, guesses, likeliest, softmax
 from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.filling import read_blanks
-from ptm_core.pretrained.judge import Engine, Floats, Judge
-from ptm_core.pretrained.reading import Reading, spelled
+from ptm_core.pretrained.judge import Judge
 
 MOST_BLANKS = 3
 WIDTH = 4
 """Fillings kept at each step of the search, and offered from each way of filling."""
 OPEN = -1
 
-Choice = tuple[int, ...]
+Assignment = tuple[int, ...]
 """A token id for each blank, or OPEN."""
 
 
@@ -53,11 +54,11 @@ class Chained:
 class _Conditionals:
     """The distributions (blanks, vocabulary) given some blanks' tokens, each computed once."""
 
-    def __init__(self, engine: Engine, reading: Reading) -> None:
-        self._engine, self._ids, self._at = engine, reading.framed(), reading.blanks + 1
-        self._known: dict[Choice, Floats] = {}
+    def __init__(self, engine: Engine, encoded: TokenizedText) -> None:
+        self._engine, self._ids, self._at = engine, encoded.framed(), encoded.blanks + 1
+        self._known: dict[Assignment, Floats] = {}
 
-    def given(self, choices: Iterable[Choice]) -> list[Floats]:
+    def given(self, choices: Iterable[Assignment]) -> list[Floats]:
         choices = list(choices)
         if new := [choice for choice in dict.fromkeys(choices) if choice not in self._known]:
             rows, filled = np.tile(self._ids, (len(new), 1)), np.array(new)
@@ -67,7 +68,7 @@ class _Conditionals:
         return [self._known[choice] for choice in choices]
 
 
-def _with(choice: Choice, blank: int, token: int) -> Choice:
+def _with(choice: Assignment, blank: int, token: int) -> Assignment:
     return (*choice[:blank], token, *choice[blank + 1 :])
 
 
@@ -75,18 +76,18 @@ def _with(choice: Choice, blank: int, token: int) -> Choice:
 def chain(judge: Judge, text: str, order: tuple[int, ...] | None = None) -> Chained:
     """Fill the blanks at once, and in `order` (left to right by default)."""
     engine = judge.open("mlm")
-    reading = read_blanks(engine, text)
-    count = len(reading.blanks)
+    encoded = tokenize_with_blanks(engine, text)
+    count = len(encoded.blanks)
     if count > MOST_BLANKS:
         raise LabError("pretrained.many_blanks", count=count, limit=MOST_BLANKS)
     order = order or tuple(range(count))
     if sorted(order) != list(range(count)):
         raise LabError("masks.bad_order", last=count - 1, value=",".join(map(str, order)))
-    conditionals = _Conditionals(engine, reading)
+    conditionals = _Conditionals(engine, encoded)
     empty = (OPEN,) * count
     (marginals,) = conditionals.given([empty])
 
-    def at_once(choice: Choice) -> float:
+    def at_once(choice: Assignment) -> float:
         return prod(float(marginals[blank, token]) for blank, token in enumerate(choice))
 
     greedy, steps = empty, marginals.copy()
@@ -107,10 +108,10 @@ def chain(judge: Judge, text: str, order: tuple[int, ...] | None = None) -> Chai
         for choice, in_turn in zip(choices, _chain_rule(conditionals, order, choices), strict=True)
     )
     first, later = (tuple(guesses(tokenizer, row, 5) for row in p) for p in (marginals, steps))
-    return Chained(order, first, later, fillings, reading.notes + engine.caveats)
+    return Chained(order, first, later, fillings, encoded.notes + engine.caveats)
 
 
-def _search(conditionals: _Conditionals, order: tuple[int, ...]) -> list[Choice]:
+def _search(conditionals: _Conditionals, order: tuple[int, ...]) -> list[Assignment]:
     """Beam search under the chain rule."""
     beams = {(OPEN,) * len(order): 1.0}
     for blank in order:
@@ -124,7 +125,7 @@ def _search(conditionals: _Conditionals, order: tuple[int, ...]) -> list[Choice]
 
 
 def _chain_rule(
-    conditionals: _Conditionals, order: tuple[int, ...], choices: list[Choice]
+    conditionals: _Conditionals, order: tuple[int, ...], choices: list[Assignment]
 ) -> list[float]:
     joint = np.ones(len(choices))
     for step, blank in enumerate(order):

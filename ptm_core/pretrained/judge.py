@@ -5,29 +5,21 @@ ids into scores. Everything that deals with text is written once, on top of the 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
+from ptm_core.inference.engine import Engine, Task
 from ptm_core.messages import CORE, Language, Message
-from ptm_core.text.tokenizer import Bools, Ints, Tokenizer
 
-Floats = NDArray[np.float32]
-Task = Literal["mlm", "next", "span", "nsp", "sop", "rtd"]
-TASKS: tuple[Task, ...] = ("mlm", "next", "span", "nsp", "sop", "rtd")
 Provenance = Literal["pretrained", "fitted-head", "tiny"]
-AttentionKind = Literal["self", "decoder", "cross"]
 
 WEAK = 0.65
 """On a two-way task, a judge that scores less is little better than a guess."""
 
 
 @dataclass(frozen=True)
-class Score:
+class HeldOutScore:
     """How a judge did on documents that it was not fitted on.
 
     mlm, next, span: how often its first guess is a hidden word. nsp, sop: accuracy on balanced
@@ -56,63 +48,6 @@ class Score:
         key = "pretrained.score.auc" if self.task == "rtd" else "pretrained.score.accuracy"
         said = Message(key, value=self.value, text=self.text)
         return Message("pretrained.score.weak", score=said) if self.weak else said
-
-
-class Engine:
-    """A loaded network. A subclass provides only the methods that its judge's tasks need."""
-
-    tokenizer: Tokenizer
-    limit: int
-    """The most tokens it reads, special ones included."""
-    parameters: int
-    one_blank: bool = False
-    """True if several masks in one input spoil its predictions."""
-    caveats: tuple[Message, ...] = ()
-    """What must be said beside its guesses for a mask."""
-
-    def masked(self, ids: Ints, positions: Ints, allowed: Bools | None = None) -> Floats:
-        """mlm. Ids (batch, n) and positions (k,) to logits (batch, k, vocabulary).
-
-        `allowed` (n, n) replaces the bidirectional attention mask.
-        """
-        raise NotImplementedError
-
-    def following(
-        self, prefix: Ints, endings: Sequence[Ints], source: Ints | None = None
-    ) -> list[Floats]:
-        """next, span. For each ending (m,) of `prefix`, logits (m, vocabulary) of what comes next.
-
-        Row i predicts the token after the ending's i-th. `source` is an encoder's input.
-        """
-        raise NotImplementedError
-
-    def pair(self, task: Task, ids: Ints, segments: Ints) -> float:
-        """nsp, sop. The probability of "next", or of "in order"."""
-        raise NotImplementedError
-
-    def replaced(self, ids: Ints) -> Floats:
-        """rtd. The probability (n,) that each token was replaced."""
-        raise NotImplementedError
-
-    def attention(
-        self, ids: Ints, allowed: Bools | None = None, target: Ints | None = None
-    ) -> dict[AttentionKind, Floats]:
-        """mlm, next, span. Weights (layers, heads, queries, keys); a decoder reads `target`."""
-        raise NotImplementedError
-
-    def steps(self, prefix: Ints, source: Ints | None = None) -> Generator[Floats, int, None]:
-        """Yields the next token's logits, and is sent the token chosen. Override to cache keys."""
-        while True:
-            chosen = yield self.following(prefix[:-1], [prefix[-1:]], source)[0][0]
-            prefix = np.append(prefix, chosen)
-
-    def prompt(self, ids: Ints) -> Ints:
-        """A causal model's input for a text that is to be continued."""
-        return np.append(self.tokenizer.specials.bos, ids)
-
-    def source(self, ids: Ints) -> Ints:
-        """The input of an encoder-decoder's encoder."""
-        return np.append(ids, self.tokenizer.specials.eos)
 
 
 @dataclass(frozen=True)
@@ -145,11 +80,11 @@ class Judge(ABC):
         """The share of a text's words that may be unknown to it, and its answer still count."""
         return 0.2
 
-    def score(self, task: Task) -> Score | None:
+    def score(self, task: Task) -> HeldOutScore | None:
         """None if it has not been measured."""
         return None
 
-    def everyday_score(self, task: Task) -> Score | None:
+    def everyday_score(self, task: Task) -> HeldOutScore | None:
         """An order judge's figure on pairs in which the second sentence leans on the first."""
         return None
 

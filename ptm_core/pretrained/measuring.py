@@ -6,9 +6,10 @@ from statistics import fmean
 import numpy as np
 
 from ptm_core.corpora import Corpus
+from ptm_core.inference.engine import Engine, Task
 from ptm_core.pretrained.edits import hide, units
-from ptm_core.pretrained.filling import fill
-from ptm_core.pretrained.judge import Engine, Judge, Score, Task
+from ptm_core.pretrained.judge import HeldOutScore, Judge
+from ptm_core.pretrained.prediction import fill, judge_pair
 from ptm_core.pretrained.samples import (
     Pair,
     Sample,
@@ -17,7 +18,6 @@ from ptm_core.pretrained.samples import (
     split,
     with_replacements,
 )
-from ptm_core.pretrained.verdicts import judge_pair
 
 
 def held_out(corpora: Sequence[Corpus]) -> list[Sample]:
@@ -60,17 +60,17 @@ def pairs_of(samples: Sequence[Sample], count: int) -> dict[str, list[Pair]]:
 
 def measure(
     judge: Judge, task: Task, corpora: Sequence[Corpus], count: int, generator: Judge | None = None
-) -> Score:
+) -> HeldOutScore:
     """The figure that is shown beside a judge, from up to `count` examples of each corpus."""
     samples, names = held_out(corpora), ", ".join(corpus.name for corpus in corpora)
     if task in ("nsp", "sop"):
         pairs = pairs_of(samples, count)
         value = pair_accuracy(judge, task, pairs["right"], pairs[task])
-        return Score(task, round(value, 4), len(pairs["right"]), names)
+        return HeldOutScore(task, round(value, 4), len(pairs["right"]), names)
     sentences = [sentence for sample in samples for sentence in sample.sentences(count)]
     if task == "rtd":
         assert generator is not None
         value = detection_auc(judge.open(task), generator.open("mlm"), sentences)
     else:
         value = cloze_accuracy(judge, task, sentences)
-    return Score(task, round(value, 4), len(sentences), names)
+    return HeldOutScore(task, round(value, 4), len(sentences), names)

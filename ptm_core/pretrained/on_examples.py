@@ -6,13 +6,14 @@ from functools import lru_cache
 import numpy as np
 
 from ptm_core.errors import LabError
+from ptm_core.inference.answers import Guess, draw_token, guessable, guesses, likeliest, softmax
+from ptm_core.inference.engine import Floats
+from ptm_core.inference.inputs import Span, spelled
 from ptm_core.messages import Language, Message
 from ptm_core.objectives.example import NOWHERE, Action, Example, Targets
-from ptm_core.pretrained.answers import Guess, draw_token, guessable, guesses, likeliest, softmax
-from ptm_core.pretrained.as_drawn import Change, blank_at, pieces_at, read_as_drawn
+from ptm_core.pretrained.as_drawn import Change, blank_at, pieces_at, tokenize_as_drawn
 from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.judge import Floats, Judge
-from ptm_core.pretrained.reading import Span, spelled
+from ptm_core.pretrained.judge import Judge
 from ptm_core.pretrained.registry import JUDGES
 from ptm_core.text.tokenizer import Ints, Tokenizer
 from ptm_core.text.wordpiece import MARK
@@ -113,25 +114,25 @@ def _guess(
 ) -> tuple[list[Row | None], tuple[Message, ...]]:
     engine = judge.open("mlm")
     tokenizer = engine.tokenizer
-    reading = read_as_drawn(tokenizer, text, changes).cut(engine.limit - 2)
-    if not len(reading.blanks):
-        return [None] * len(changes), reading.notes
+    encoded = tokenize_as_drawn(tokenizer, text, changes).cut(engine.limit - 2)
+    if not len(encoded.blanks):
+        return [None] * len(changes), encoded.notes
     rows = guessable(
-        tokenizer, softmax(engine.masked(reading.framed()[None], reading.blanks + 1)[0])
+        tokenizer, softmax(engine.masked(encoded.framed()[None], encoded.blanks + 1)[0])
     )
 
     def row(start: int) -> Row | None:
-        if (blank := blank_at(reading, start)) is None:
+        if (blank := blank_at(encoded, start)) is None:
             return None
-        typed, p = reading.typed(reading.blanks[blank]), rows[blank]
-        truth = pieces_at(tokenizer, text, *reading.offsets[reading.blanks[blank]])
+        typed, p = encoded.typed(encoded.blanks[blank]), rows[blank]
+        truth = pieces_at(tokenizer, text, *encoded.offsets[encoded.blanks[blank]])
         best = guesses(tokenizer, p, top)
         if len(truth) != 1 or truth[0] == tokenizer.specials.unknown:
             return typed, best, 0.0, None, len(truth), False
         rank = 1 + int((p > p[truth[0]]).sum())
         return typed, best, float(p[truth[0]]), rank, 1, rank == 1
 
-    return [row(start) for (start, _), _ in changes], reading.notes
+    return [row(start) for (start, _), _ in changes], encoded.notes
 
 
 @dataclass(frozen=True)
@@ -176,14 +177,14 @@ def generator_for(language: Language) -> Generator | None:
 def _candidates(judge: Judge, text: str, spans: tuple[Span, ...]) -> list[list[tuple[str, float]]]:
     """For each span, the likeliest tokens in WordPiece's spelling. A long text is read in parts."""
     engine = judge.open("mlm")
-    reading = read_as_drawn(engine.tokenizer, text, [(span, None) for span in spans])
-    room = engine.limit - 2
+    encoded = tokenize_as_drawn(engine.tokenizer, text, [(span, None) for span in spans])
+    max_tokens = engine.limit - 2
     rows: list[Floats] = []
-    for start in range(0, len(reading), room):
-        if len((part := reading.part(start, start + room)).blanks):
+    for start in range(0, len(encoded), max_tokens):
+        if len((part := encoded.part(start, start + max_tokens)).blanks):
             rows += list(softmax(engine.masked(part.framed()[None], part.blanks + 1)[0]))
     token = engine.tokenizer.token
-    found = (rows[blank_at(reading, start) or 0] for start, _ in spans)
+    found = (rows[blank_at(encoded, start) or 0] for start, _ in spans)
     return [[(token(i), float(p[i])) for i in likeliest(p, CANDIDATES).tolist()] for p in found]
 
 

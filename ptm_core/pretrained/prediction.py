@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from ptm_core.errors import LabError, unknown_name
+from ptm_core.inference.answers import Detected, Filled, PairVerdict
+from ptm_core.inference.engine import TASKS, Task
+from ptm_core.inference.filling import FILLERS, FILLING_TASKS
+from ptm_core.inference.inputs import BLANKS, language_of
+from ptm_core.inference.verdicts import find_replaced, weigh_pair
 from ptm_core.messages import Language, Message
 from ptm_core.pretrained import files
-from ptm_core.pretrained.answers import Detected, Filled, PairVerdict
 from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.filling import FILLING_TASKS, fill
-from ptm_core.pretrained.judge import TASKS, Judge, Task
-from ptm_core.pretrained.reading import BLANKS, language_of
+from ptm_core.pretrained.judge import Judge
 from ptm_core.pretrained.registry import find_judge, judges_for
 from ptm_core.pretrained.reliability import unreadable
-from ptm_core.pretrained.verdicts import detect, judge_pair
 from ptm_core.settings import Setting
 from ptm_core.text import MAX_CHARACTERS, find_sentences
 from ptm_core.text.characters import is_blank
@@ -58,7 +59,7 @@ class Prediction:
 
 
 @dataclass(frozen=True)
-class Choice:
+class JudgeChoice:
     """A judge, and why the best one was passed over for it, if it was."""
 
     judge: Judge
@@ -94,9 +95,38 @@ def predict(
     texts = checked_texts(asked, text, text_b)
     Setting(5, 1, 100).read("top", top)
     if isinstance(model, Judge):
-        return Choice(model).ask(asked, texts, top)
+        return JudgeChoice(model).ask(asked, texts, top)
     fetch = files.download if download else None
     return choose_judge(asked, language_of(*texts), model, fetch).ask(asked, texts, top)
+
+
+def filling_task(judge: Judge) -> Task:
+    """The way that this judge fills a blank."""
+    for task in FILLING_TASKS:
+        if task in judge.tasks:
+            return task
+    raise LabError("pretrained.cannot_fill", judge=judge.title)
+
+
+@question(keep=2048)
+def fill(
+    judge: Judge, text: str, task: Task | None = None, *, answer: str = "", top: int = 5
+) -> Filled:
+    """The `top` guesses for each blank of `text`, and the score of `answer` in the first."""
+    task = task or filling_task(judge)
+    return FILLERS[task](judge.open(task), text, answer, top)
+
+
+@question(keep=2048)
+def judge_pair(judge: Judge, task: Task, first: str, second: str) -> PairVerdict:
+    """nsp: the probability that `second` came next. sop: that the two are in order."""
+    return weigh_pair(judge.open(task), task, first, second)
+
+
+@question(keep=512)
+def detect(judge: Judge, text: str) -> Detected:
+    """For each token of `text`, the probability that it was replaced."""
+    return find_replaced(judge.open("rtd"), text)
 
 
 def read_task(name: str) -> Task:
@@ -133,7 +163,7 @@ def choose_judge(
     language: Language,
     model: str | None = None,
     fetch: Callable[[str], object] | None = None,
-) -> Choice:
+) -> JudgeChoice:
     """A judge that has passed its probes: `model`, or the best to be had. `fetch` downloads."""
     able = judges_for(task, language) if model is None else [find_judge(model, task, language)]
     try:
@@ -146,7 +176,7 @@ def choose_judge(
 
 def first_working(
     able: Sequence[Judge], task: Task, fetch: Callable[[str], object] | None = None
-) -> Choice:
+) -> JudgeChoice:
     """The first of `able` that loads and passes its probes. If none does, the first's fault."""
     faults: list[LabError] = []
     for judge in able:
@@ -160,10 +190,10 @@ def first_working(
             faults.append(fault)
         else:
             if not faults:
-                return Choice(judge)
+                return JudgeChoice(judge)
             why = str(faults[0]) if fetch else faults[0].message  # a visitor is told no path
             values = {"judge": judge.title, "best": able[0].title, "why": why}
-            return Choice(judge, Message("pretrained.passed_over", **values))
+            return JudgeChoice(judge, Message("pretrained.passed_over", **values))
     raise faults[0] if faults else LabError("pretrained.name_one")
 
 

@@ -1,9 +1,9 @@
 """Questions with known answers. A file can hold every weight of a head, and the head be noise."""
 
+from ptm_core.inference.engine import Engine, Task
+from ptm_core.inference.filling import FILLERS
+from ptm_core.inference.verdicts import find_replaced, weigh_pair
 from ptm_core.messages import Language, Message
-from ptm_core.pretrained.filling import FILLERS
-from ptm_core.pretrained.judge import Engine, Task
-from ptm_core.pretrained.verdicts import find_replaced, weigh_pair
 
 # A text with a blank, and the answers of which one must be among the first five guesses.
 BLANKS: dict[Language, tuple[tuple[str, tuple[str, ...]], ...]] = {

@@ -7,10 +7,10 @@ from itertools import takewhile
 import numpy as np
 
 from ptm_core.errors import LabError
-from ptm_core.pretrained.answers import softmax
+from ptm_core.inference.answers import softmax
+from ptm_core.inference.inputs import encode_after, spelled
 from ptm_core.pretrained.desk import question
 from ptm_core.pretrained.judge import Judge
-from ptm_core.pretrained.reading import encode_after, spelled
 from ptm_core.text.tokenizer import Ints, Tokenizer
 
 LONGEST_ITEM = 80
@@ -133,8 +133,8 @@ def few_shot(
     if not all(map(len, answers)):
         raise LabError("pretrained.empty")
     solved = [np.append(*both) for both in zip(questions, answers, strict=True)]
-    room = min(engine.limit - len(prefix) - max(map(len, solved)), EXTRA_TOKENS)
-    if room < 0:
+    extra = min(engine.limit - len(prefix) - max(map(len, solved)), EXTRA_TOKENS)
+    if extra < 0:
         raise LabError("pretrained.prompt_too_long", shots=shots)
 
     # One pass over the true answers gives their probabilities, and each greedy reply up to the
@@ -150,7 +150,7 @@ def few_shot(
     def reply(k: int) -> tuple[str, bool]:
         return _first_words(tokenizer, replies[k], wanted[k])
 
-    for _ in range(room):
+    for _ in range(extra):
         going = [
             k
             for k, (text, ended) in enumerate(map(reply, range(len(replies))))

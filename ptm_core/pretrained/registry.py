@@ -6,11 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from ptm_core.errors import LabError, unknown_name
+from ptm_core.inference.engine import TASKS, Task
 from ptm_core.messages import LANGUAGES, Language, Message
 from ptm_core.pretrained.files import is_folder
 from ptm_core.pretrained.head import read_head
 from ptm_core.pretrained.hub_judges import DATA, FittedJudge, HubJudge
-from ptm_core.pretrained.judge import TASKS, Judge, Task
+from ptm_core.pretrained.judge import Judge
 from ptm_core.pretrained.tiny import TINY_JUDGES, is_run_file, judge_in_file
 from ptm_core.text import hub
 

@@ -6,7 +6,7 @@ from functools import partial
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits as log_loss
 
-from ptm_core.pretrained.judge import Floats
+from ptm_core.inference.engine import Floats
 from ptm_core.text.tokenizer import Bools
 
 PENALTIES = (30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03)

@@ -15,10 +15,10 @@ import numpy as np
 from ptm_core.corpora import Corpus
 from ptm_core.corpora.decoding import read_text_file
 from ptm_core.errors import LabError
+from ptm_core.inference.answers import draw_token, softmax
+from ptm_core.inference.engine import Engine, Floats
+from ptm_core.inference.inputs import BLANKS, tokenize
 from ptm_core.messages import Language
-from ptm_core.pretrained.answers import draw_token, softmax
-from ptm_core.pretrained.judge import Engine, Floats
-from ptm_core.pretrained.reading import BLANKS, read
 from ptm_core.text import find_sentences
 from ptm_core.text.tokenizer import Bools, Ints, Tokenizer
 
@@ -135,7 +135,7 @@ def with_replacements(generator: Engine, sentence: str) -> tuple[Ints, Bools]:
     A token that is sampled back as itself counts as original (Clark et al. 2020, section 2).
     """
     tokenizer, rng = generator.tokenizer, np.random.default_rng(seed_of(sentence))
-    clean = read(tokenizer, sentence).cut(generator.limit - 2).framed()
+    clean = tokenize(tokenizer, sentence).cut(generator.limit - 2).framed()
     count = len(clean) - 2
     chosen = np.sort(rng.choice(count, max(1, round(REPLACED_SHARE * count)), replace=False)) + 1
     ids = clean.copy()

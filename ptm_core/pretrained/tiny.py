@@ -10,9 +10,10 @@ from safetensors import SafetensorError, safe_open
 
 from ptm_core.corpora.stories import story_examples
 from ptm_core.errors import LabError
+from ptm_core.inference.engine import Engine, Task
 from ptm_core.messages import LANGUAGES, Language, Message
 from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.judge import Engine, Judge, Provenance, Score, Task
+from ptm_core.pretrained.judge import HeldOutScore, Judge, Provenance
 
 if TYPE_CHECKING:
     from ptm_core.pretrained.tiny_engine import TinyEngine
@@ -60,7 +61,7 @@ class TinyJudge(Judge):
             raise LabError("tiny.no_head", judge=self.title, task=name)
         return _engine(self)
 
-    def score(self, task: Task) -> Score | None:
+    def score(self, task: Task) -> HeldOutScore | None:
         return _recorded().get(self.name) if task in self.tasks else None
 
 
@@ -72,9 +73,9 @@ def _engine(judge: TinyJudge) -> "TinyEngine":
 
 
 @cache
-def _recorded() -> dict[str, Score]:
+def _recorded() -> dict[str, HeldOutScore]:
     records = json.loads(SCORES.read_text(encoding="utf-8"))
-    return {name: Score(**record) for name, record in records.items()}
+    return {name: HeldOutScore(**record) for name, record in records.items()}
 
 
 def _shipped(task: Task, language: Language) -> TinyJudge:
@@ -106,14 +107,14 @@ class RunJudge(TinyJudge):
     def run(self) -> "State":
         return self.state
 
-    def score(self, task: Task) -> Score | None:
+    def score(self, task: Task) -> HeldOutScore | None:
         """The run's own evaluation, for the tasks where it measures what other judges' do."""
         last = self.state.history.points[-1]
         # A run paused between two evaluations has other weights than those that were measured.
         found = last.scores.get(task) if last.step == self.state.step else None
         if task not in ("nsp", "sop") or found is None or found.accuracy is None:
             return None
-        return Score(task, found.accuracy, 256, self.state.corpus.name)
+        return HeldOutScore(task, found.accuracy, 256, self.state.corpus.name)
 
     def credentials(self, task: Task) -> Message:
         if self.score(task):
@@ -122,7 +123,7 @@ class RunJudge(TinyJudge):
         found, base = history.points[-1].scores.get(head), history.unigram.get(head)
         if found is None or base is None:
             return super().credentials(task)
-        score = Score(task, found.accuracy or 0, 0, self.state.corpus.name)
+        score = HeldOutScore(task, found.accuracy or 0, 0, self.state.corpus.name)
         values = {"value": score.value, "text": score.text, "base": base.accuracy}
         return Message("tiny.run.credentials", step=history.points[-1].step, **values)
 

@@ -10,12 +10,12 @@ import torch
 
 from ptm_core.corpora import load_corpus
 from ptm_core.errors import LabError
+from ptm_core.inference.engine import AttentionKind, Engine, Floats, Task
 from ptm_core.masks import Bidirectional, Causal, Mask
 from ptm_core.messages import Language
 from ptm_core.nn.values import AttentionTrace
 from ptm_core.objectives import Example, Stream, Targets
 from ptm_core.objectives.seq2seq import one_stack
-from ptm_core.pretrained.judge import AttentionKind, Engine, Floats, Task
 from ptm_core.text.characters import HAN_RUN
 from ptm_core.text.tokenizer import Bools, Ints, Tokenizer
 from ptm_core.training import State, prompts, restore

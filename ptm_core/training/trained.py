@@ -43,7 +43,7 @@ class Trained:
         self.tokenizer = tokenizer_of(state.tokenizer)
         self.language = state.corpus.language
         self.heads = state.trained
-        self.room = self.settings.length - 2
+        self.max_tokens = self.settings.length - 2
         """The most tokens of text that it reads at once."""
 
     @property
@@ -90,7 +90,7 @@ class Trained:
         source = self._source(ids, count) if self.settings.kind == "seq2seq" else None
         if source is not None and source.decoder is not None:
             fixed = source.decoder.positions is not None  # MASS writes as many as were masked
-            count = min(count, len(source.decoder) if fixed else self.room)
+            count = min(count, len(source.decoder) if fixed else self.max_tokens)
         written: list[int] = []
         for _ in range(count):
             if source is None:
@@ -207,14 +207,14 @@ class Trained:
     def logits_after(self, ids: Ints) -> Tensor:
         """(V,): the logits for the token after `ids`. Without memory, the oldest fall away."""
         memory = self.network.config.memory
-        kept = ids if memory else ids[max(len(ids) - self.room + 1, 0) :]
+        kept = ids if memory else ids[max(len(ids) - self.max_tokens + 1, 0) :]
         document = self._document(np.append(kept, self.tokenizer.specials.mask))
         if self.settings.kind == "unilm":
             return self.logits(prompts.unilm_next(document))["mlm"][0]
         scheme, draw = pretraining_tasks(self.settings)[0].scheme, Draw(np.random.default_rng(0))
         # The last passage stops before the blank, which a leaking model would otherwise read.
-        starts = range(0, len(document), self.room)
-        stops = (min(start + self.room, len(kept)) for start in starts)
+        starts = range(0, len(document), self.max_tokens)
+        stops = (min(start + self.max_tokens, len(kept)) for start in starts)
         *earlier, last = (
             scheme.build(document.passage(start, stop), draw)
             for start, stop in zip(starts, stops, strict=True)
@@ -230,10 +230,14 @@ class Trained:
         """T5 and MASS write only what is hidden, so a text with no blank gets some at its end."""
         mask, objective = self.tokenizer.specials.mask, self.settings.objective
         if mask not in ids and objective in ("t5", "t5-iid", "mass"):
-            added = max(1, min(count, len(ids), self.room - len(ids))) if objective == "mass" else 1
+            added = (
+                max(1, min(count, len(ids), self.max_tokens - len(ids)))
+                if objective == "mass"
+                else 1
+            )
             ids = np.append(ids, [mask] * added)
-        if not 0 < len(ids) <= self.room:
-            raise LabError("training.too_long", needed=len(ids), limit=self.room)
+        if not 0 < len(ids) <= self.max_tokens:
+            raise LabError("training.too_long", needed=len(ids), limit=self.max_tokens)
         return prompts.source_and_target(self.settings, self._document(ids), self._blanks(ids))
 
     def _decode(self, source: Example, written: list[int]) -> Tensor:

@@ -5,7 +5,7 @@ import pytest
 from ptm_core.experiments import EXPERIMENTS
 from ptm_core.experiments.measures import Downstream
 from ptm_core.training.finetuning import loop
-from tests.scheduling.support import in_threads
+from tests.serving.support import in_threads
 
 __all__ = ["in_threads"]
 

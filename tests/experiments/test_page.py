@@ -5,7 +5,7 @@ import pytest
 
 from ptm_core.experiments import EXPERIMENTS, recorded
 from tests.pages import captions, checked, figures, notes, widget
-from tests.scheduling.support import settle
+from tests.serving.support import settle
 
 pytestmark = pytest.mark.usefixtures("in_threads")
 

@@ -11,8 +11,8 @@ from ptm_core.cli import main
 from ptm_core.corpora import load_corpus, read_corpus
 from ptm_core.errors import LabError
 from ptm_core.experiments import EXPERIMENTS, recorded, results, run_experiment, trials
+from ptm_core.serving.scheduling import Workers
 from ptm_core.training import source_of
-from ptm_core.training.scheduling import Workers
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import pytest
 from app.course import reference
 from tests.lessons.visiting import LESSONS, choose, links, prose, run_snippet, watch
 from tests.pages import captions, checked, chips, notes, widget
-from tests.scheduling.support import settle
+from tests.serving.support import settle
 
 
 def press(app, name):

@@ -52,12 +52,13 @@ def tiny(tmp_path):
 @pytest.fixture
 def no_models(tmp_path, monkeypatch):
     """A machine with nothing downloaded and no network."""
-    from ptm_core.pretrained import desk, hub_judges, shelf, transfers
+    from ptm_core.pretrained import desk, hub_judges, shelf
+    from ptm_core.serving import downloads
 
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setattr(hub_judges, "SHELF", shelf.Shelf())
-    monkeypatch.setattr(transfers, "_transfers", {})
+    monkeypatch.setattr(downloads, "_downloads", {})
     desk.forget_answers()
 
 

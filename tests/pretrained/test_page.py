@@ -7,11 +7,12 @@ import pytest
 
 from app.address import link
 from app.views.predict import VIEWS, independence, text_to_text
-from ptm_core.pretrained import desk, files, hub_judges, shelf, transfers
+from ptm_core.pretrained import desk, files, hub_judges, shelf
 from ptm_core.pretrained.generation import generate
 from ptm_core.pretrained.independence import chain
 from ptm_core.pretrained.prompting import PROMPT_TASKS, few_shot
 from ptm_core.pretrained.registry import ELECTRA
+from ptm_core.serving import downloads
 from ptm_core.text.hub import HubError
 from tests.pages import captions, checked, chips, figures, notes
 
@@ -23,7 +24,7 @@ def predict_page(open_page, real, monkeypatch):
     for name in (*SIX, "bert-zh"):
         real(name)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    monkeypatch.setattr(transfers, "_transfers", {})
+    monkeypatch.setattr(downloads, "_downloads", {})
     return lambda **parameters: open_page(link("predict", **parameters))
 
 
@@ -220,7 +221,7 @@ def test_bert_guesses_under_another_mask(predict_page, mask):
 def test_an_address_cannot_name_a_model(open_page, no_models, tmp_path):
     app = open_page(link("predict", mlm=tmp_path, nsp="owner/name", rtd="owner/name"))
     assert any("mlm" in note and "rtd" in note for note in notes(app, "warning"))
-    assert "owner/name" not in transfers._transfers
+    assert "owner/name" not in downloads._downloads
 
 
 @pytest.mark.parametrize(
@@ -266,7 +267,7 @@ def test_what_gpt2_was_found_to_do_is_not_said_of_another_model(open_page, no_mo
 
 
 def settled(app):
-    for each in transfers._transfers.values():
+    for each in downloads._downloads.values():
         each.wait(10)
     return checked(app.run())
 
@@ -284,7 +285,7 @@ def test_a_visitor_starts_no_download_that_the_host_has_not_allowed(
     monkeypatch.setenv("PTM_LAB_DOWNLOADS", "0")
     app = open_page("/predict?view=independence")
     assert "ptm-lab download google-bert/bert-base-uncased" in notes(app, "warning")[0]
-    assert not any(each.busy or each.fault for each in transfers._transfers.values())
+    assert not any(each.busy or each.fault for each in downloads._downloads.values())
     assert not [button for button in app.button if "Download" in button.label]
 
 

@@ -9,7 +9,7 @@ from ptm_core.errors import LabError
 from ptm_core.masks import Causal
 from ptm_core.objectives import corrupt
 from ptm_core.pretrained import detect, files, fill, guess_targets, predict
-from ptm_core.pretrained.as_drawn import read_as_drawn
+from ptm_core.pretrained.as_drawn import tokenize_as_drawn
 from ptm_core.pretrained.attention import attend, fill_under
 from ptm_core.pretrained.distillation import distil
 from ptm_core.pretrained.generation import generate
@@ -188,13 +188,13 @@ def test_bert_is_asked_for_the_piece_that_is_drawn_as_hidden(real):
     example = corrupt("bert", document, chosen={1}, mask_share=1, random_share=0)
     (row,) = guess_targets(example, bert).rows
     model, tokenizer = reference(bert)
-    reading = read_as_drawn(
+    encoded = tokenize_as_drawn(
         bert.open("mlm").tokenizer, document.text, [((4, 4 + len(pieces[1])), None)]
     )
-    asked = tokenizer.convert_ids_to_tokens(reading.ids.tolist())
+    asked = tokenizer.convert_ids_to_tokens(encoded.ids.tolist())
     assert asked[:2] == ["the", "[MASK]"]
     assert "".join(t[2:] for t in asked if t.startswith("##")) == "".join(pieces[2 : last + 1])
-    expected = model(torch.tensor(reading.framed())[None]).prediction_logits[0, 2].softmax(-1)
+    expected = model(torch.tensor(encoded.framed())[None]).prediction_logits[0, 2].softmax(-1)
     assert row.truth == pieces[1]
     assert row.guesses[0].p == pytest.approx(expected.max().item(), abs=1e-4)
 

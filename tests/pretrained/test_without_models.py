@@ -11,12 +11,12 @@ from ptm_core.corpora import load_corpus
 from ptm_core.errors import LabError
 from ptm_core.figures import to_svg
 from ptm_core.figures.guesses import BarFigure, guess_bars, percent
-from ptm_core.pretrained import JUDGES, Score
-from ptm_core.pretrained.answers import Guess
+from ptm_core.inference.answers import Guess
+from ptm_core.inference.inputs import language_of, tokenize
+from ptm_core.pretrained import JUDGES, HeldOutScore
 from ptm_core.pretrained.edits import make_pair, notices
 from ptm_core.pretrained.generation import choose_token
 from ptm_core.pretrained.prompting import PROMPT_TASKS, own_task
-from ptm_core.pretrained.reading import language_of, read
 from ptm_core.pretrained.samples import area_under_roc, split
 from ptm_core.text import get_tokenizer
 
@@ -34,9 +34,9 @@ def test_the_registry_and_the_page_import_no_torch():
 @pytest.mark.parametrize("blank", ["[MASK]", "[mask]", "[Mask]", "<mask>", "【MASK】"])
 def test_a_blank_is_known_however_it_is_typed_and_sep_stays_text(blank):
     tokenizer = get_tokenizer()
-    reading = read(tokenizer, f"Type [SEP] {blank} here")
-    assert [reading.typed(i) for i in reading.blanks] == [blank]
-    assert tokenizer.specials.sep not in reading.ids
+    encoded = tokenize(tokenizer, f"Type [SEP] {blank} here")
+    assert [encoded.typed(i) for i in encoded.blanks] == [blank]
+    assert tokenizer.specials.sep not in encoded.ids
 
 
 def test_the_letters_of_blanks_do_not_make_a_text_english():
@@ -76,9 +76,9 @@ def test_only_a_move_towards_suspicion_is_noticing():
 
 
 def test_a_two_way_judge_near_chance_is_marked():
-    assert "little better than a guess" in Score("sop", 0.59, 100, "x").message.text()
-    assert "guess" not in Score("sop", 0.65, 100, "x").message.text()
-    assert "guess" not in Score("mlm", 0.4, 100, "x").message.text()
+    assert "little better than a guess" in HeldOutScore("sop", 0.59, 100, "x").message.text()
+    assert "guess" not in HeldOutScore("sop", 0.65, 100, "x").message.text()
+    assert "guess" not in HeldOutScore("mlm", 0.4, 100, "x").message.text()
 
 
 def test_every_judge_that_was_run_has_a_figure_and_no_other_does():

@@ -3,7 +3,7 @@ import pytest
 from ptm_core.corpora import load_corpus
 from ptm_core.training import source_of
 from ptm_core.training.runs import loop
-from tests.scheduling.support import in_threads  # noqa: F401
+from tests.serving.support import in_threads  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -15,7 +15,7 @@ from ptm_core.errors import LabError
 from ptm_core.recipes import RECIPES, configure
 from ptm_core.training import advance, dumps, race, start, train
 from tests.pages import captions, checked, chips, figures, notes, widget
-from tests.scheduling.support import settle
+from tests.serving.support import settle
 
 pytestmark = pytest.mark.usefixtures("in_threads")
 

@@ -12,7 +12,8 @@ import psutil
 import pytest
 
 from ptm_core.errors import LabError
-from ptm_core.pretrained import files, health, transfers
+from ptm_core.pretrained import files
+from ptm_core.serving import downloads, health
 from ptm_core.text import get_tokenizer, hub, read, tokenizer_ready
 from tests.text.mock_hub import COMMIT, CONTENT, Socks, mock_hub, serving
 
@@ -147,11 +148,11 @@ def test_a_page_still_offers_a_model_whose_size_it_could_not_learn(
 ):
     monkeypatch.setenv("PTM_LAB_DOWNLOADS", "1")
     monkeypatch.setattr(hub, "PREVIEW_SECONDS", 0.3 if fault == "silent" else 60)
-    monkeypatch.setattr(transfers, "_transfers", {})
+    monkeypatch.setattr(downloads, "_downloads", {})
     server.content = {"config.json": b"{}", "tokenizer.json": b"{}", "model.safetensors": b"w"}
     server.fault = fault
     app = open_page("/predict?view=independence")
-    (transfer,) = transfers._transfers.values()
+    (transfer,) = downloads._downloads.values()
     transfer.wait(60)
     assert "Download (size not known yet)" in [button.label for button in app.run().button]
     server.fault, server.commit = None, hub.REVISIONS[transfer.model]
@@ -265,7 +266,7 @@ def test_models_that_the_first_release_fetched_are_found(server, model):
 
 def test_an_older_repository_is_fetched_and_can_be_carried(server, monkeypatch, tmp_path):
     server.content = {"config.json": b"{}", "vocab.txt": b"owl", "pytorch_model.bin": b"weights"}
-    transfer = transfers.Transfer("lab/model")
+    transfer = downloads.Download("lab/model")
     for begin in (transfer.measure, transfer.download):
         begin()
         transfer.wait(60)

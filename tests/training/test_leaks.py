@@ -38,7 +38,7 @@ def movement(model, document, others):
 
     def build(text, seed):
         draw = Draw(np.random.default_rng(seed), others, limit=model.settings.length)
-        return scheme.build(text.passage(0, model.room - 1), draw)
+        return scheme.build(text.passage(0, model.max_tokens - 1), draw)
 
     for seed in range(8):
         example = build(document, seed)

@@ -95,6 +95,6 @@ def test_a_watched_sentence_that_is_too_long_does_not_stop_training(small):
 def test_memory_reaches_past_the_segment_when_generating(finished):
     text = " the loom was dirty." * 8
     with_memory, without = (restore(finished(recipe)) for recipe in ("transformer-xl", "gpt1"))
-    assert len(with_memory.tokenizer.encode(text)[0]) > with_memory.room
+    assert len(with_memory.tokenizer.encode(text)[0]) > with_memory.max_tokens
     assert with_memory.next_tokens("sailor" + text) != with_memory.next_tokens("weaver" + text)
     assert without.next_tokens("sailor" + text * 3) == without.next_tokens("weaver" + text * 3)

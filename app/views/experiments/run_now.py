@@ -19,7 +19,7 @@ from ptm_core.experiments.trials import Trial, advance, has_stories, measures_of
 from ptm_core.training import Source, source_of
 
 if TYPE_CHECKING:
-    from ptm_core.training.scheduling import Job
+    from ptm_core.serving.scheduling import Job
 
 KIND = "experiment"
 FIRST_FRESH_SEED = 3

@@ -11,13 +11,13 @@ from app.views.masks import choosing
 from app.views.predict import parts
 from ptm_core.figures import MatrixFigure
 from ptm_core.figures.guesses import BarFigure, guess_bars
+from ptm_core.inference.engine import AttentionKind
+from ptm_core.inference.filling import FILLING_TASKS
+from ptm_core.inference.inputs import BLANKS, language_of, legible
 from ptm_core.masks import MASKS, Bidirectional, Mask, XLNetContent, make_mask
 from ptm_core.messages import Language
 from ptm_core.pretrained import TASKS, Judge
 from ptm_core.pretrained.attention import SINGLE_STREAM_MASKS, Maps, attend, fill_under
-from ptm_core.pretrained.filling import FILLING_TASKS
-from ptm_core.pretrained.judge import AttentionKind
-from ptm_core.pretrained.reading import BLANKS, language_of, legible
 from ptm_core.pretrained.tiny import story_question
 
 TRANSLATE = "translate English to German: The house is very small."

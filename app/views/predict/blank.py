@@ -7,10 +7,11 @@ from app.address import Address
 from app.language import say, t
 from app.views.predict import parts
 from ptm_core.figures.guesses import Bar, BarFigure, Bars, guess_bars, percent
+from ptm_core.inference.answers import Filled, Scored
+from ptm_core.inference.filling import FILLING_TASKS
+from ptm_core.inference.inputs import language_of
 from ptm_core.pretrained import Judge, fill
-from ptm_core.pretrained.answers import Filled, Scored
-from ptm_core.pretrained.filling import FILLING_TASKS, filling_task
-from ptm_core.pretrained.reading import language_of
+from ptm_core.pretrained.prediction import filling_task
 from ptm_core.pretrained.tiny import story_question
 
 USUAL = ("bert", "distilbert", "roberta", "albert", "gpt2", "t5", "bert-zh", "gpt2-zh")

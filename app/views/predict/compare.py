@@ -11,11 +11,11 @@ from app.language import t
 from app.views.predict import columns, pairs, parts, summary
 from ptm_core.errors import LabError
 from ptm_core.figures import Chip, Row, TokenFigure
+from ptm_core.inference.inputs import BLANKS, language_of
 from ptm_core.messages import CORE, Message
 from ptm_core.pretrained import JUDGES, Judge, Task, generator_for
 from ptm_core.pretrained.edits import Pair, make_pair, react, sample_replacement, units
 from ptm_core.pretrained.on_examples import GENERATORS
-from ptm_core.pretrained.reading import BLANKS, language_of
 from ptm_core.pretrained.reliability import unreadable
 from ptm_core.pretrained.tiny import story_question
 from ptm_core.text import find_sentences

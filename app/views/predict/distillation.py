@@ -7,8 +7,8 @@ from app.address import Address
 from app.language import say, t
 from app.views.predict import parts
 from ptm_core.figures.guesses import percent
+from ptm_core.inference.inputs import legible
 from ptm_core.pretrained.distillation import distil
-from ptm_core.pretrained.reading import legible
 
 EXAMPLE = "After the long walk, we were all very [MASK]."
 

@@ -9,10 +9,10 @@ from app.address import Address
 from app.language import language, t
 from app.views.predict import parts
 from ptm_core.figures.guesses import BarFigure, guess_bars, percent
-from ptm_core.pretrained.answers import Guess
+from ptm_core.inference.answers import Guess
+from ptm_core.inference.inputs import BLANKS, language_of, legible
 from ptm_core.pretrained.edits import hide, units
 from ptm_core.pretrained.independence import MOST_BLANKS, Chained, chain
-from ptm_core.pretrained.reading import BLANKS, language_of, legible
 from ptm_core.pretrained.reliability import readable_text
 
 PRESETS = {

@@ -9,10 +9,10 @@ from app.address import Address
 from app.language import t
 from app.views.predict import parts
 from ptm_core.figures.guesses import Bar, BarFigure, Bars, percent
+from ptm_core.inference.answers import verdict
+from ptm_core.inference.inputs import language_of
 from ptm_core.messages import CORE
 from ptm_core.pretrained import Judge, Task, judge_pair
-from ptm_core.pretrained.answers import verdict
-from ptm_core.pretrained.reading import language_of
 from ptm_core.pretrained.reliability import unreadable
 from ptm_core.pretrained.tiny import story_question
 from ptm_core.text import find_sentences

@@ -11,11 +11,11 @@ from app import controls, draw, models, text
 from app.address import Address
 from app.language import language, say, t
 from ptm_core.figures import Chip, Label, Row, TokenFigure
+from ptm_core.inference.inputs import BLANKS
 from ptm_core.messages import Language, Message
 from ptm_core.pretrained import Judge, Task
 from ptm_core.pretrained.edits import hide, last_word, units
-from ptm_core.pretrained.prediction import Choice, first_working, no_judge
-from ptm_core.pretrained.reading import BLANKS
+from ptm_core.pretrained.prediction import JudgeChoice, first_working, no_judge
 from ptm_core.pretrained.reliability import readable_text, unreadable
 from ptm_core.pretrained.tiny import TINY_JUDGES, RunJudge, TinyJudge
 
@@ -86,13 +86,13 @@ def choose(
     return judges[controls.choice(at, name, label, titles, default.name, width=200)]
 
 
-def for_task(at: Address, task: Task, language: Language) -> Choice:
+def for_task(at: Address, task: Task, language: Language) -> JudgeChoice:
     """A control named after `task`. Unless the address names one, the best judge that works."""
     judges = able([task], language)
     with working():  # a tiny judge is always here, and always works
         usual = first_working([judge for judge in judges.values() if judge.ready()], task)
     judge = choose(at, task, t(f"predict.columns.{task}.name"), judges, usual.judge)
-    return Choice(judge) if judge and judge != usual.judge else usual
+    return JudgeChoice(judge) if judge and judge != usual.judge else usual
 
 
 def one_judge(at: Address, name: str, tasks: Sequence[Task], language: Language) -> Judge:

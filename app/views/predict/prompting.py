@@ -9,10 +9,10 @@ from app.language import t
 from app.views.predict import parts
 from ptm_core.figures import Chip, Row, TokenFigure
 from ptm_core.figures.guesses import percent, written_chips
+from ptm_core.inference.inputs import language_of, legible
 from ptm_core.pretrained import Judge
 from ptm_core.pretrained.generation import MOST_TOKENS, generate
 from ptm_core.pretrained.prompting import PROMPT_TASKS, Exam, PromptTask, few_shot, own_task
-from ptm_core.pretrained.reading import language_of, legible
 from ptm_core.pretrained.reliability import unreadable
 
 SHOTS = (0, 1, 2, 4, 8)

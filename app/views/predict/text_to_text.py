@@ -6,9 +6,9 @@ from app.language import t
 from app.views.predict import parts
 from ptm_core.errors import LabError
 from ptm_core.figures import Chip, Row, TokenFigure
+from ptm_core.inference.inputs import language_of
 from ptm_core.pretrained import Judge
-from ptm_core.pretrained.generation import MOST_TOKENS, Written, generate
-from ptm_core.pretrained.reading import language_of
+from ptm_core.pretrained.generation import MOST_TOKENS, Generation, generate
 
 PREFIXES = {
     "german": "translate English to German:",
@@ -66,5 +66,5 @@ def view(at: Address) -> None:
     )
 
 
-def _ask(judge: Judge, prefix: str, written: str) -> Written:
+def _ask(judge: Judge, prefix: str, written: str) -> Generation:
     return generate(judge, f"{prefix} {written}", MOST_TOKENS)

@@ -25,9 +25,9 @@ from ptm_core.figures.runs import Glimpse, glimpse
 from ptm_core.messages import Message
 from ptm_core.pretrained.reliability import unreadable
 from ptm_core.recipes import RECIPES, Settings
+from ptm_core.serving.scheduling import Job
+from ptm_core.serving.scheduling.admission import GLIMPSE
 from ptm_core.training import Source, State, loss_title, source_of, start
-from ptm_core.training.scheduling import Job
-from ptm_core.training.scheduling.room import GLIMPSE
 
 GLIMPSES = 8
 """Kept for a run, so that going back to a point, or a second tab, costs nothing."""

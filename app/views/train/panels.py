@@ -10,7 +10,7 @@ from app import draw, jobs
 from app.address import Address
 from app.language import say, t
 from ptm_core.figures import Label
-from ptm_core.training.scheduling import Job
+from ptm_core.serving.scheduling import Job
 
 
 def live(at: Address, busy: Callable[[], bool], body: Callable[[], None]) -> None:

@@ -13,9 +13,9 @@ from app.language import say, t
 from app.views.train import buttons, material, panels
 from ptm_core.errors import LabError
 from ptm_core.recipes import setting_title
+from ptm_core.serving.scheduling import Job
 from ptm_core.training import Source, dumps, loss_title, race
 from ptm_core.training.race import Racer, entrant_title
-from ptm_core.training.scheduling import Job
 
 KIND = "race"
 Racers = list[Job[Racer]]

@@ -12,8 +12,8 @@ from app.runs import Run
 from app.views.train import buttons, current_run, labelled, need_run, panels, tuning_results
 from ptm_core.corpora import Task
 from ptm_core.recipes import Settings
+from ptm_core.serving.scheduling import Job
 from ptm_core.training.finetuning import METHODS, SHAPES, FineTuning, Tuned
-from ptm_core.training.scheduling import Job
 
 GPT1_AUXILIARY = 0.5
 """Radford et al. 2018, section 4.1."""

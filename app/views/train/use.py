@@ -12,13 +12,13 @@ from ptm_core.corpora.decoding import MAX_MEGABYTES
 from ptm_core.corpora.export import write_csv
 from ptm_core.figures import Chip, Row, TokenFigure
 from ptm_core.figures.guesses import BarFigure, guess_bars
+from ptm_core.inference.filling import FILLING_TASKS
+from ptm_core.inference.inputs import BLANK, BLANKS
 from ptm_core.pretrained import fill
-from ptm_core.pretrained.filling import FILLING_TASKS
-from ptm_core.pretrained.reading import BLANK, BLANKS
 from ptm_core.pretrained.tiny import RunJudge, story_question, write
+from ptm_core.serving.scheduling import Training
+from ptm_core.serving.scheduling.limits import MB
 from ptm_core.training import Source, dumps
-from ptm_core.training.scheduling import Training
-from ptm_core.training.scheduling.limits import MB
 
 SHOWN_BLANKS = 3
 

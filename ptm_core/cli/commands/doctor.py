@@ -16,7 +16,7 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Say what is ready, what is missing and how to mend it. Downloads nothing."""
-    from ptm_core.pretrained.health import check_up
+    from ptm_core.serving.health import check_up
 
     for finding in check_up(probe):
         if as_json:

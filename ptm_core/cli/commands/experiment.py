@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ptm_core.cli.hosting import ClusterOption, WorkersOption
-from ptm_core.cli.output import JsonFlag, emit, err, out
+from ptm_core.cli.output import ClusterOption, JsonFlag, WorkersOption, emit, err, out
 from ptm_core.errors import LabError
 from ptm_core.messages import CORE, Message
 
@@ -40,7 +39,7 @@ def command(
     """Train and measure an experiment's arms, and judge the paper's claim."""
     from ptm_core.experiments import EXPERIMENTS, named, run_experiment
     from ptm_core.experiments.results import write_record
-    from ptm_core.training.scheduling import open_executor
+    from ptm_core.serving.scheduling import open_executor
 
     chosen = list(EXPERIMENTS.values()) if name == "all" else [named(name)]
     if record and (seeds, first_seed, corpus) != (RECORDED_SEEDS, 0, None):

@@ -33,8 +33,8 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Ask a real model to fill blanks, judge a pair or find replaced tokens."""
+    from ptm_core.inference.inputs import language_of
     from ptm_core.pretrained.prediction import checked_texts, choose_judge, read_task
-    from ptm_core.pretrained.reading import language_of
 
     asked = read_task(task)
     if (text is None) == (jsonl is None):
@@ -104,8 +104,8 @@ def _texts(line: str, task: str) -> tuple[str, str | None]:
 def _show(prediction: "Prediction") -> None:
     from rich.cells import cell_len, set_cell_size
 
-    from ptm_core.pretrained.answers import Detected, Filled, verdict
-    from ptm_core.pretrained.reading import legible
+    from ptm_core.inference.answers import Detected, Filled, verdict
+    from ptm_core.inference.inputs import legible
     from ptm_core.pretrained.reliability import readable_text
 
     def bars(rows: list[tuple[str, float]]) -> None:

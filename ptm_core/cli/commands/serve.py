@@ -11,11 +11,10 @@ from typing import Annotated
 import typer
 
 import ptm_core
-from ptm_core.cli import hosting
-from ptm_core.cli.hosting import ClusterOption, WorkersOption
-from ptm_core.cli.output import out
+from ptm_core.cli.output import ClusterOption, WorkersOption, out
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
+from ptm_core.serving import hosting
 
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 _VIRTUAL = ("docker", "br-", "veth", "virbr", "vmnet", "vEthernet")

@@ -16,8 +16,16 @@ from ptm_core.cli.commands.corpus import (
     LanguageOption,
     LayoutOption,
 )
-from ptm_core.cli.hosting import ClusterOption
-from ptm_core.cli.output import JsonFlag, SetOption, check_apart, emit, err, out, read_settings
+from ptm_core.cli.output import (
+    ClusterOption,
+    JsonFlag,
+    SetOption,
+    check_apart,
+    emit,
+    err,
+    out,
+    read_settings,
+)
 from ptm_core.errors import LabError
 
 if TYPE_CHECKING:
@@ -93,8 +101,8 @@ def _source(corpus: str | None, **choices: Any) -> tuple["Source | None", list[s
 @contextmanager
 def _advancing(cluster: str | None) -> Iterator["Advance"]:
     """Takes a slice in this process, or sends it to a cluster."""
+    from ptm_core.serving.scheduling import open_executor
     from ptm_core.training import advance
-    from ptm_core.training.scheduling import open_executor
 
     if cluster is None:
         yield advance

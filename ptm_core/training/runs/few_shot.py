@@ -30,7 +30,7 @@ def few_shot(model: Trained, prompts: Split[Probe], most: int) -> tuple[FewShot,
             start, end = question.start + len(lead), question.end + len(lead)
             asked.append(replace(question, text=lead + question.text, start=start, end=end))
         longest = max(len(model.tokenizer.encode(probe.text[: probe.end])[0]) for probe in asked)
-        if longest <= model.room or model.network.config.memory:
+        if longest <= model.max_tokens or model.network.config.memory:
             results.append(FewShot(shots, fmean(map(model.completes, asked)), chance))
     return tuple(results)
 

@@ -7,9 +7,10 @@ import pytest
 
 from app import models, passcode
 from app.address import PAGES
-from ptm_core.cli import hosting, main
+from ptm_core.cli import main
 from ptm_core.cli.commands import serve
-from ptm_core.training.scheduling.work import warm_worker
+from ptm_core.serving import hosting
+from ptm_core.serving.scheduling.work import warm_worker
 from tests.pages import checked, notes, pictures
 
 

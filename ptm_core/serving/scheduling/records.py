@@ -1,4 +1,4 @@
-"""The scheduler's books, and the copy of a line in them that a page is given."""
+"""What the scheduler records of visitors and their jobs, and the snapshot that a page gets."""
 
 import secrets
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
 from ptm_core.messages import Message
-from ptm_core.training.scheduling.work import Work
+from ptm_core.serving.scheduling.work import Work
 
 V = TypeVar("V")
 Status = Literal["waiting", "running", "paused", "stopped", "finished", "failed"]
@@ -17,7 +17,7 @@ LEAST_BYTES = 16_384
 
 @dataclass(frozen=True)
 class Job(Generic[V]):
-    """A job as it stood when it was asked for."""
+    """A snapshot of one job."""
 
     id: str
     kind: str
@@ -46,8 +46,8 @@ class Job(Generic[V]):
 
 
 @dataclass(eq=False)
-class Task:
-    """One computation. Visitors who ask for the same thing hold tickets for the same task."""
+class Computation:
+    """Work in progress. Visitors who ask for the same thing share one, each by a `Ticket`."""
 
     work: Work
     busy: bool = False  # in a worker now
@@ -74,7 +74,7 @@ class Task:
 class Ticket:
     """One visitor's claim on a task."""
 
-    task: Task
+    task: Computation
     kind: str
     label: str
     group: str
@@ -98,7 +98,7 @@ class Ticket:
 
     def branch(self, work: Work, held: Literal["paused", "stopped"] | None = None) -> None:
         """Go on alone from `work`. Others keep the old task; with no others, it is forgotten."""
-        self.task, self.held, self.reason = Task(work), held, None
+        self.task, self.held, self.reason = Computation(work), held, None
 
 
 @dataclass(eq=False)

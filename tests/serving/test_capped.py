@@ -16,8 +16,8 @@ from ptm_core.errors import LabError
 from ptm_core.objectives import corrupt
 from ptm_core.recipes import configure
 from ptm_core.training import load
-from ptm_core.training.scheduling import Limits
-from tests.scheduling.toys import Bench, counting
+from ptm_core.serving.scheduling import Limits
+from tests.serving.toys import Bench, counting
 
 def queue(visitors, each, kind):
     bench = Bench()

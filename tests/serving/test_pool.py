@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from ptm_core.errors import LabError
-from ptm_core.training.scheduling import Workers, open_executor, sliced
-from tests.scheduling.toys import Count, count, die, run_with_a_kill, until
+from ptm_core.serving.scheduling import Workers, open_executor, sliced
+from tests.serving.toys import Count, count, die, run_with_a_kill, until
 
 
 def test_a_run_whose_worker_is_killed_goes_on_to_the_same_weights(plain, tmp_path):
@@ -27,7 +27,7 @@ def test_work_that_kills_every_worker_fails_and_the_pool_lives_on():
 
 def test_a_busy_worker_ends_when_its_parent_is_killed():
     script = (
-        "import os, time; from ptm_core.training.scheduling import open_executor;"
+        "import os, time; from ptm_core.serving.scheduling import open_executor;"
         "pool = open_executor(1); worker = pool.submit(os.getpid).result();"
         "busy = pool.submit(time.sleep, 600); print(worker, flush=True); busy.result()"
     )

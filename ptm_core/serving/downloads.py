@@ -8,7 +8,7 @@ from ptm_core.pretrained import files
 from ptm_core.text.hub import HubError
 
 
-class Transfer:
+class Download:
     """Read its fields at any time; nothing here waits for the network."""
 
     def __init__(self, model: str) -> None:
@@ -70,8 +70,8 @@ class Transfer:
                 self._thread.start()
 
 
-_transfers: dict[str, Transfer] = {}
+_downloads: dict[str, Download] = {}
 
 
-def transfer(model: str) -> Transfer:
-    return _transfers.setdefault(model, Transfer(model))
+def download_of(model: str) -> Download:
+    return _downloads.setdefault(model, Download(model))

@@ -6,9 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ptm_core.errors import LabError
-from ptm_core.masks import Mask
-from ptm_core.messages import Message
-from ptm_core.pretrained.answers import (
+from ptm_core.inference.answers import (
     Filled,
     Guess,
     Scored,
@@ -17,44 +15,28 @@ from ptm_core.pretrained.answers import (
     likeliest,
     softmax,
 )
-from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.generation import source_of
-from ptm_core.pretrained.judge import Engine, Floats, Judge, Task
-from ptm_core.pretrained.reading import Reading, read, read_answer
+from ptm_core.inference.engine import Engine, Floats, Task
+from ptm_core.inference.inputs import TokenizedText, tokenize, tokenize_answer
+from ptm_core.masks import Mask
+from ptm_core.messages import Message
 from ptm_core.text.tokenizer import Ints
 
 MAX_PIECES = 12
 """The longest answer that is scored, and the longest span that is searched for."""
+MOST_SPANS = 12
 BEAMS = 6
 
 FILLING_TASKS: tuple[Task, ...] = ("mlm", "next", "span")
 
 
-def filling_task(judge: Judge) -> Task:
-    """The way that this judge fills a blank."""
-    for task in FILLING_TASKS:
-        if task in judge.tasks:
-            return task
-    raise LabError("pretrained.cannot_fill", judge=judge.title)
-
-
-@question(keep=2048)
-def fill(
-    judge: Judge, text: str, task: Task | None = None, *, answer: str = "", top: int = 5
-) -> Filled:
-    """The `top` guesses for each blank of `text`, and the score of `answer` in the first."""
-    task = task or filling_task(judge)
-    return FILLERS[task](judge.open(task), text, answer, top)
-
-
-def read_blanks(engine: Engine, text: str, room: int | None = None) -> Reading:
-    """A text that has blanks, cut to `room` tokens or to what an encoder reads."""
-    reading = read(engine.tokenizer, text)
-    if not len(reading.blanks):
+def tokenize_with_blanks(engine: Engine, text: str, max_tokens: int | None = None) -> TokenizedText:
+    """A text that has blanks, cut to `max_tokens` tokens or to what an encoder reads."""
+    encoded = tokenize(engine.tokenizer, text)
+    if not len(encoded.blanks):
         raise LabError("pretrained.no_blank")
-    if engine.one_blank and len(reading.blanks) > 1:
+    if engine.one_blank and len(encoded.blanks) > 1:
         raise LabError("pretrained.one_blank")
-    return reading.cut(room or engine.limit - 2)
+    return encoded.cut(max_tokens or engine.limit - 2)
 
 
 def fill_masked(
@@ -63,23 +45,23 @@ def fill_masked(
     answer: str = "",
     top: int = 5,
     mask: Mask | None = None,
-    room: int | None = None,
+    max_tokens: int | None = None,
 ) -> Filled:
     """Every blank at once, each guessed without knowing the guesses for the others."""
-    reading = read_blanks(engine, text, room)
-    pieces = _pieces(reading, answer)
+    encoded = tokenize_with_blanks(engine, text, max_tokens)
+    pieces = _pieces(encoded, answer)
     if len(pieces) > 1:
-        reading = read_blanks(engine, text, engine.limit - 1 - len(pieces))
-    ids = reading.framed()
+        encoded = tokenize_with_blanks(engine, text, engine.limit - 1 - len(pieces))
+    ids = encoded.framed()
     allowed = None if mask is None else mask.matrix(len(ids))
-    probabilities = softmax(engine.masked(ids[None], reading.blanks + 1, allowed)[0])
+    probabilities = softmax(engine.masked(ids[None], encoded.blanks + 1, allowed)[0])
     slots = tuple(guesses(engine.tokenizer, row, top) for row in probabilities)
-    notes = reading.notes + engine.caveats + (Message("pretrained.independent"),) * (len(slots) > 1)
+    notes = encoded.notes + engine.caveats + (Message("pretrained.independent"),) * (len(slots) > 1)
 
     def steps() -> Floats:
         if len(pieces) == 1:
             return probabilities[:1]
-        return _piece_by_piece(engine, ids, int(reading.blanks[0]) + 1, pieces)
+        return _piece_by_piece(engine, ids, int(encoded.blanks[0]) + 1, pieces)
 
     return _with_answer(Filled(slots, notes=notes), engine, pieces, probabilities[0], steps)
 
@@ -94,16 +76,27 @@ def _piece_by_piece(engine: Engine, ids: Ints, at: int, pieces: Ints) -> Floats:
 
 def fill_next(engine: Engine, text: str, answer: str = "", top: int = 5) -> Filled:
     """The token after `text`, or in its first blank. What follows the blank is never read."""
-    reading = read(engine.tokenizer, text)
-    notes = (Message("pretrained.first_blank"),) if len(reading.blanks) > 1 else ()
-    pieces = _pieces(reading, answer)
-    if len(reading.blanks):
-        reading = reading.part(0, int(reading.blanks[0]))
-    reading = reading.cut(engine.limit - max(len(pieces), 1), keep_end=True)
-    prompt = engine.prompt(reading.ids)
+    encoded = tokenize(engine.tokenizer, text)
+    notes = (Message("pretrained.first_blank"),) if len(encoded.blanks) > 1 else ()
+    pieces = _pieces(encoded, answer)
+    if len(encoded.blanks):
+        encoded = encoded.part(0, int(encoded.blanks[0]))
+    encoded = encoded.cut(engine.limit - max(len(pieces), 1), keep_end=True)
+    prompt = engine.prompt(encoded.ids)
     steps = softmax(engine.following(prompt[:-1], [np.append(prompt[-1:], pieces[:-1])])[0])
-    filled = Filled((guesses(engine.tokenizer, steps[0], top),), notes=reading.notes + notes)
+    filled = Filled((guesses(engine.tokenizer, steps[0], top),), notes=encoded.notes + notes)
     return _with_answer(filled, engine, pieces, steps[0], lambda: steps)
+
+
+def source_of(engine: Engine, encoded: TokenizedText) -> Ints:
+    """An encoder-decoder's input, with a sentinel of its own for each blank."""
+    sentinels = engine.tokenizer.specials.sentinels[: MOST_SPANS + 1]
+    if len(encoded.blanks) >= max(len(sentinels), 1):
+        limit = max(len(sentinels) - 1, 0)
+        raise LabError("pretrained.many_blanks", count=len(encoded.blanks), limit=limit)
+    ids = encoded.ids.copy()
+    ids[encoded.blanks] = sentinels[: len(encoded.blanks)]
+    return engine.source(ids)
 
 
 def fill_spans(engine: Engine, text: str, answer: str = "", top: int = 5) -> Filled:
@@ -111,11 +104,11 @@ def fill_spans(engine: Engine, text: str, answer: str = "", top: int = 5) -> Fil
 
     A later blank is filled given the best spans for the earlier ones.
     """
-    reading = read_blanks(engine, text)
-    sentinels, source = engine.tokenizer.specials.sentinels, source_of(engine, reading)
+    encoded = tokenize_with_blanks(engine, text)
+    sentinels, source = engine.tokenizer.specials.sentinels, source_of(engine, encoded)
     written = [engine.tokenizer.specials.bos]
     found = []
-    for blank in range(len(reading.blanks)):
+    for blank in range(len(encoded.blanks)):
         written.append(sentinels[blank])
         found.append(_best_spans(engine, source, written, sentinels[blank + 1], top))
         written += found[-1][0][1]
@@ -123,13 +116,13 @@ def fill_spans(engine: Engine, text: str, answer: str = "", top: int = 5) -> Fil
         tuple(Guess(engine.tokenizer.decode(np.array(span)).strip(), p) for p, span in spans[:top])
         for spans in found
     )
-    pieces = _pieces(reading, answer)
+    pieces = _pieces(encoded, answer)
 
     def steps() -> Floats:
         ending = np.append(written[:2], pieces)
         return softmax(engine.following(ending[:0], [ending], source)[0][1:])
 
-    filled = _with_answer(Filled(slots, notes=reading.notes), engine, pieces, None, steps)
+    filled = _with_answer(Filled(slots, notes=encoded.notes), engine, pieces, None, steps)
     if filled.answer is None or filled.answer.p is None:
         return filled
     ranks = {tuple(span): rank for rank, (_, span) in enumerate(found[0][:top], start=1)}
@@ -165,12 +158,12 @@ def _best_spans(
     return done
 
 
-def _pieces(reading: Reading, answer: str) -> Ints:
+def _pieces(encoded: TokenizedText, answer: str) -> Ints:
     if not answer.strip():
-        return reading.ids[:0]
-    if not len(reading.blanks):
+        return encoded.ids[:0]
+    if not len(encoded.blanks):
         raise LabError("pretrained.no_blank")
-    return read_answer(reading, int(reading.blanks[0]), answer[:200])[: MAX_PIECES + 1]
+    return tokenize_answer(encoded, int(encoded.blanks[0]), answer[:200])[: MAX_PIECES + 1]
 
 
 def _with_answer(

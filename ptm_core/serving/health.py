@@ -20,7 +20,7 @@ _PACKAGES = ("torch", "transformers", "tokenizers", "streamlit", "plotly")
 
 
 @dataclass(frozen=True)
-class Finding:
+class Check:
     name: str
     status: Literal["ready", "missing", "broken"]
     detail: Message | str
@@ -31,15 +31,15 @@ class Finding:
         return {"name": self.name, "status": self.status, "ready": self.status == "ready", **said}
 
 
-def check_up(probe: bool = False) -> Iterator[Finding]:
+def check_up(probe: bool = False) -> Iterator[Check]:
     """With `probe`, downloaded judges are loaded and questioned, which takes some seconds each."""
     yield from map(_package, _PACKAGES)
     judges = JUDGES
     try:
         judges = all_judges()
-        yield Finding("memory", "ready", _said("memory", size=memory_budget() / GIGABYTE))
+        yield Check("memory", "ready", _said("memory", size=memory_budget() / GIGABYTE))
     except LabError as error:
-        yield Finding("settings", "broken", str(error))
+        yield Check("settings", "broken", str(error))
     yield _cache()
     yield _network()
     for judge in judges.values():
@@ -50,40 +50,40 @@ def _said(key: str, **values: object) -> Message:
     return Message(f"pretrained.doctor.{key}", **values)
 
 
-def _package(name: str) -> Finding:
+def _package(name: str) -> Check:
     try:
-        return Finding(name, "ready", metadata.version(name))
+        return Check(name, "ready", metadata.version(name))
     except metadata.PackageNotFoundError:
-        return Finding(name, "broken", _said("not_installed"), _said("install", name=name))
+        return Check(name, "broken", _said("not_installed"), _said("install", name=name))
 
 
-def _cache() -> Finding:
+def _cache() -> Check:
     folder = hub.cache_folder().absolute()
     existing = next(path for path in (folder, *folder.parents) if path.exists())
     free = shutil.disk_usage(existing).free / GIGABYTE
     detail = _said("cache", folder=folder, free=free)
     return (
-        Finding("cache", "ready", detail)
+        Check("cache", "ready", detail)
         if free > 1
-        else Finding("cache", "missing", detail, _said("free"))
+        else Check("cache", "missing", detail, _said("free"))
     )
 
 
-def _network() -> Finding:
+def _network() -> Check:
     try:
         hub.size(hub.Files(BERT, ("README.md",)), hurry=False)
     except hub.HubError as error:
         if (key := error.reason) in ("offline", "unreachable"):
-            return Finding("hub", "missing", _said(key), _said(f"{key}_remedy"))
+            return Check("hub", "missing", _said(key), _said(f"{key}_remedy"))
         if key != "missing":
-            return Finding("hub", "missing", error.message)
-    return Finding("hub", "ready", _said("reachable"))
+            return Check("hub", "missing", error.message)
+    return Check("hub", "ready", _said("reachable"))
 
 
-def _judge(judge: Judge, probe: bool) -> Finding:
+def _judge(judge: Judge, probe: bool) -> Check:
     if judge.missing():
         detail = _said("not_downloaded", model=judge.model)
-        return Finding(judge.name, "missing", detail, _said("download", name=judge.name))
+        return Check(judge.name, "missing", detail, _said("download", name=judge.name))
     try:
         if isinstance(judge, HubJudge) and (folder := files.folder_of(judge.model)):
             files.weights_file(judge.model, folder)
@@ -92,6 +92,6 @@ def _judge(judge: Judge, probe: bool) -> Finding:
             if probe:
                 warm(judge, task)
     except LabError as error:
-        return Finding(judge.name, "broken", str(error))
+        return Check(judge.name, "broken", str(error))
     key = "probed" if probe else "downloaded"
-    return Finding(judge.name, "ready", _said(key, model=judge.model, tasks=", ".join(judge.tasks)))
+    return Check(judge.name, "ready", _said(key, model=judge.model, tasks=", ".join(judge.tasks)))

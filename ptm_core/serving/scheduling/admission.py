@@ -1,11 +1,11 @@
-"""Keeping the scheduler's books within the limits."""
+"""Admission control: accept or refuse new jobs, and evict old ones to stay within the limits."""
 
 from collections.abc import Sequence
 
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
-from ptm_core.training.scheduling.limits import MB, Limits
-from ptm_core.training.scheduling.records import Task, Ticket, Visitor
+from ptm_core.serving.scheduling.limits import MB, Limits
+from ptm_core.serving.scheduling.records import Computation, Ticket, Visitor
 
 RUN = "run"
 """The kind of job that only its owner removes. Other kinds are dropped, oldest first."""
@@ -15,7 +15,9 @@ GLIMPSE = "glimpse"
 Visitors = dict[str, Visitor]
 
 
-def check_queue(everyone: Visitors, visitor: Visitor, new: Sequence[Task], limits: Limits) -> None:
+def check_queue(
+    everyone: Visitors, visitor: Visitor, new: Sequence[Computation], limits: Limits
+) -> None:
     if len(visitor.active) + len(new) > limits.active:
         raise LabError("scheduling.limits.active", limit=limits.active)
     queued = {ticket.task for each in everyone.values() for ticket in each.active}
@@ -30,17 +32,17 @@ def admit(everyone: Visitors, visitor: Visitor, new: Sequence[Ticket], limits: L
     if runs > limits.runs:
         raise LabError("scheduling.limits.runs", limit=limits.runs)
     check_queue(everyone, visitor, [ticket.task for ticket in new if ticket.active], limits)
-    spare = _spare(visitor, only_glimpses=all(ticket.kind == GLIMPSE for ticket in new))
-    while spare and (len(kept) - runs > limits.jobs or _megabytes(kept) > limits.visitor_mb):
-        for ticket in spare.pop(0):
+    evictable = _evictable(visitor, only_glimpses=all(ticket.kind == GLIMPSE for ticket in new))
+    while evictable and (len(kept) - runs > limits.jobs or _megabytes(kept) > limits.visitor_mb):
+        for ticket in evictable.pop(0):
             kept.remove(ticket)
     if (asked := _megabytes(kept)) > limits.visitor_mb:
         raise LabError("scheduling.limits.visitor_mb", asked=asked, limit=limits.visitor_mb)
-    _make_room(everyone, visitor, kept, limits)
+    _evict_absent(everyone, visitor, kept, limits)
     visitor.tickets = {ticket.id: ticket for ticket in kept}
 
 
-def _spare(visitor: Visitor, *, only_glimpses: bool) -> list[list[Ticket]]:
+def _evictable(visitor: Visitor, *, only_glimpses: bool) -> list[list[Ticket]]:
     """What may be dropped, in order. A group goes whole: half a race would name a false winner."""
     glimpses: list[list[Ticket]] = []
     groups: dict[tuple[str, str], list[Ticket]] = {}
@@ -52,7 +54,7 @@ def _spare(visitor: Visitor, *, only_glimpses: bool) -> list[list[Ticket]]:
     return [each for each in (*glimpses, *groups.values()) if not any(t.active for t in each)]
 
 
-def _make_room(everyone: Visitors, visitor: Visitor, kept: list[Ticket], limits: Limits) -> None:
+def _evict_absent(everyone: Visitors, visitor: Visitor, kept: list[Ticket], limits: Limits) -> None:
     """Those who have been away longest lose their jobs. Those who are here never do."""
     others = sorted((v for v in everyone.values() if v is not visitor), key=lambda v: v.seen)
     absent = [v for v in others if visitor.seen - v.seen > 60 * limits.idle_minutes]

@@ -11,15 +11,13 @@ import time
 from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from ptm_core.errors import LabError
 from ptm_core.settings import Setting
 
 if TYPE_CHECKING:
-    from ptm_core.training.scheduling import Scheduler
+    from ptm_core.serving.scheduling import Scheduler
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 MOST_WORKERS = 256
@@ -27,17 +25,6 @@ UNVISITED_SECONDS = 8
 """A server that nobody has opened by then is waiting for a class, and warms up regardless."""
 SETTLE_SECONDS = 2
 """For the browser to fetch the rest of its first page."""
-
-WorkersOption = Annotated[
-    int | None,
-    typer.Option(
-        min=1, max=MOST_WORKERS, help="Training processes.  [default: one a core, at most 4]"
-    ),
-]
-ClusterOption = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="Train on the Dask scheduler at this address."),
-]
 
 first_page = threading.Event()
 """The app sets it when it has drawn a page."""
@@ -55,7 +42,7 @@ def scheduler() -> "Scheduler":
 
 
 def _from_environment() -> "Scheduler":
-    from ptm_core.training.scheduling import Limits, Scheduler, open_executor
+    from ptm_core.serving.scheduling import Limits, Scheduler, open_executor
 
     limits, name = Limits.from_environment(), "PTM_LAB_WORKERS"
     given = _options.get(name)
@@ -105,7 +92,7 @@ def _warm_up() -> None:
 
 
 def warm_workers() -> None:
-    from ptm_core.training.scheduling.work import warm_worker
+    from ptm_core.serving.scheduling.work import warm_worker
 
     executor = scheduler().executor
     for _ in range(executor.workers):

@@ -13,11 +13,11 @@ from app import jobs
 from ptm_core import training
 from ptm_core.errors import LabError
 from ptm_core.recipes import RECIPES, configure
+from ptm_core.serving.scheduling import Limits
 from ptm_core.training.finetuning import FineTuning, finetune
 from ptm_core.training.runs.runfile import seal, unseal
-from ptm_core.training.scheduling import Limits
-from tests.scheduling.support import settle
-from tests.scheduling.toys import SMALL
+from tests.serving.support import settle
+from tests.serving.toys import SMALL
 
 
 @pytest.fixture(autouse=True)

@@ -14,8 +14,8 @@ from benchmarks.driver import free_port
 from ptm_core.cli import main
 from ptm_core.errors import LabError
 from ptm_core.experiments import EXPERIMENTS
-from ptm_core.training.scheduling import cluster, open_executor
-from tests.scheduling.toys import SMALL, Count, count, run_with_a_kill, until
+from ptm_core.serving.scheduling import cluster, open_executor
+from tests.serving.toys import SMALL, Count, count, run_with_a_kill, until
 from tests.support import unavailable
 
 LOCAL = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")

@@ -9,7 +9,7 @@ from ptm_core.errors import LabError
 from ptm_core.pretrained import desk
 from ptm_core.pretrained.desk import Desk, question
 from tests.pages import captions, checked
-from tests.scheduling.toys import until
+from tests.serving.toys import until
 
 
 @pytest.fixture

@@ -1,12 +1,12 @@
-"""Whose turn it is, and how long the others will wait."""
+"""Fair queueing: which job gets a worker next, and how long each will wait."""
 
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from ptm_core.training.scheduling.records import Task, Visitor
+from ptm_core.serving.scheduling.records import Computation, Visitor
 
 
-def line(visitors: Iterable[Visitor]) -> dict[Task, Visitor]:
+def queue_order(visitors: Iterable[Visitor]) -> dict[Computation, Visitor]:
     """The tasks that want a worker, in the order they will get one, each with whose turn it is.
 
     Every visitor has one turn a round, however many jobs they have. The least served go first.
@@ -15,14 +15,14 @@ def line(visitors: Iterable[Visitor]) -> dict[Task, Visitor]:
         [(task, visitor) for task in _own_order(visitor)]
         for visitor in sorted(visitors, key=lambda visitor: visitor.used)
     ]
-    order: dict[Task, Visitor] = {}
+    order: dict[Computation, Visitor] = {}
     for one_round in zip_longest(*filter(None, rows)):
         for task, visitor in filter(None, one_round):
             order.setdefault(task, visitor)
     return order
 
 
-def _own_order(visitor: Visitor) -> list[Task]:
+def _own_order(visitor: Visitor) -> list[Computation]:
     """A group takes turns as one, so that an experiment's many units leave room for a run."""
     active, latest = visitor.active, dict[str, int]()
     for ticket in active:
@@ -32,7 +32,7 @@ def _own_order(visitor: Visitor) -> list[Task]:
     return [ticket.task for ticket in active if not ticket.task.busy]
 
 
-def seconds_left(task: Task, tasks: Iterable[Task], workers: int) -> float | None:
+def seconds_left(task: Computation, tasks: Iterable[Computation], workers: int) -> float | None:
     """If the workers are shared evenly, each of `tasks` takes as much as `task`, or ends first."""
     own = task.seconds_needed
     if own is None:

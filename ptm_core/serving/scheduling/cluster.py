@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ptm_core.errors import LabError
-from ptm_core.training.scheduling.workers import ClusterError, Workers
+from ptm_core.serving.scheduling.workers import ClusterError, Workers
 
 T = TypeVar("T")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from ptm_core.errors import LabError
-from tests.scheduling.toys import Bench, counting
+from tests.serving.toys import Bench, counting
 
 
 @pytest.fixture

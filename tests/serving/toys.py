@@ -11,9 +11,9 @@ import psutil
 
 from ptm_core.errors import LabError
 from ptm_core.recipes import configure
+from ptm_core.serving.scheduling import Limits, Scheduler, Stepwise, Training
+from ptm_core.serving.scheduling.workers import ClusterError
 from ptm_core.training import advance, start
-from ptm_core.training.scheduling import Limits, Scheduler, Stepwise, Training
-from ptm_core.training.scheduling.workers import ClusterError
 
 SMALL = {"steps": 8, "layers": 1, "width": 16, "heads": 2, "batch": 4, "evaluations": 1}
 

@@ -19,7 +19,7 @@ Span = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class TokenizedText:
     """Tokens of `text`, with no special token but the masks."""
 
     text: str
@@ -45,24 +45,24 @@ class Reading:
         words = listed([self.typed(i) for i in positions.tolist()], 12)
         return (*self.cuts, Message("pretrained.unknown", words=words))
 
-    def part(self, start: int, stop: int) -> "Reading":
+    def part(self, start: int, stop: int) -> "TokenizedText":
         """Tokens [start, stop)."""
         blanks = self.blanks[(self.blanks >= start) & (self.blanks < stop)] - start
         ids, offsets = self.ids[start:stop], self.offsets[start:stop]
         return replace(self, ids=ids, offsets=offsets, blanks=blanks)
 
-    def cut(self, room: int, *, keep_end: bool = False) -> "Reading":
-        """At most `room` tokens: those around the blanks, else the first or the last."""
-        if len(self) <= room:
+    def cut(self, max_tokens: int, *, keep_end: bool = False) -> "TokenizedText":
+        """At most `max_tokens` tokens: those around the blanks, else the first or the last."""
+        if len(self) <= max_tokens:
             return self
-        start = len(self) - room if keep_end else 0
+        start = len(self) - max_tokens if keep_end else 0
         if len(self.blanks):
             first, last = int(self.blanks[0]), int(self.blanks[-1])
-            if last - first >= room:
-                raise LabError("pretrained.blanks_far_apart", room=room)
-            start = min(max((first + last + 1 - room + 1) // 2, 0), len(self) - room)
-        note = Message("pretrained.cut", first=start + 1, last=start + room, total=len(self))
-        return replace(self.part(start, start + room), cuts=(*self.cuts, note))
+            if last - first >= max_tokens:
+                raise LabError("pretrained.blanks_far_apart", max_tokens=max_tokens)
+            start = min(max((first + last + 1 - max_tokens + 1) // 2, 0), len(self) - max_tokens)
+        note = Message("pretrained.cut", first=start + 1, last=start + max_tokens, total=len(self))
+        return replace(self.part(start, start + max_tokens), cuts=(*self.cuts, note))
 
     def framed(self) -> Ints:
         """[CLS] tokens [SEP]."""
@@ -90,7 +90,9 @@ def encode_after(tokenizer: Tokenizer, before: str, text: str) -> tuple[Ints, In
     return ids[own], offsets[own] - len(before)
 
 
-def read(tokenizer: Tokenizer, text: str, blanks: Sequence[Span] | None = None) -> Reading:
+def tokenize(
+    tokenizer: Tokenizer, text: str, blanks: Sequence[Span] | None = None
+) -> TokenizedText:
     """Tokenise `text`, with one mask for each typed blank or for each span of `blanks`."""
     if len(text) > MAX_CHARACTERS:
         raise LabError("pretrained.too_long", length=len(text), limit=MAX_CHARACTERS)
@@ -118,15 +120,15 @@ def read(tokenizer: Tokenizer, text: str, blanks: Sequence[Span] | None = None) 
     if not ids:
         raise LabError("pretrained.empty")
     spans = np.array(offsets, dtype=np.int64)
-    return Reading(text, tokenizer, np.array(ids), spans, np.array(positions, dtype=np.int64))
+    return TokenizedText(text, tokenizer, np.array(ids), spans, np.array(positions, dtype=np.int64))
 
 
-def read_answer(reading: Reading, blank: int, answer: str) -> Ints:
+def tokenize_answer(encoded: TokenizedText, blank: int, answer: str) -> Ints:
     """The pieces that `answer` would have if it were typed in the blank at that position."""
-    before = BLANKS.sub("a", reading.text[: reading.offsets[blank, 0]])[-40:]
+    before = BLANKS.sub("a", encoded.text[: encoded.offsets[blank, 0]])[-40:]
     stem = before.rstrip(" ")
     space = " " if stem != before else ""
-    return encode_after(reading.tokenizer, stem, space + answer.strip())[0]
+    return encode_after(encoded.tokenizer, stem, space + answer.strip())[0]
 
 
 def spelled(tokenizer: Tokenizer, token_id: int) -> str:

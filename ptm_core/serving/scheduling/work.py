@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any, Protocol, Self
 
 from ptm_core.recipes import configure
+from ptm_core.serving.scheduling.limits import parameters_trained
 from ptm_core.training.runs.api import advance
 from ptm_core.training.runs.state import State, start
-from ptm_core.training.scheduling.limits import parameters_trained
 
 BYTES_A_PARAMETER = 12  # the weight and Adam's two moments
 BYTES_A_STEP = 300  # its losses, in the history

@@ -1,8 +1,8 @@
 import pytest
 
 from ptm_core import training
-from tests.scheduling.support import in_threads  # noqa: F401
-from tests.scheduling.toys import SMALL
+from tests.serving.support import in_threads  # noqa: F401
+from tests.serving.toys import SMALL
 
 
 @pytest.fixture(scope="session")

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import TypeVar
 
-from ptm_core.training.scheduling.cluster import Cluster
-from ptm_core.training.scheduling.work import Advancing
-from ptm_core.training.scheduling.workers import Pool, Workers
+from ptm_core.serving.scheduling.cluster import Cluster
+from ptm_core.serving.scheduling.work import Advancing
+from ptm_core.serving.scheduling.workers import Pool, Workers
 
 V = TypeVar("V", bound=Advancing)
 

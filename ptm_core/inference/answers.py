@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ptm_core.inference.engine import Floats
+from ptm_core.inference.inputs import spelled
 from ptm_core.messages import Message
-from ptm_core.pretrained.judge import Floats
-from ptm_core.pretrained.reading import spelled
 from ptm_core.text.tokenizer import Ints, Tokenizer
 
 SURE = 0.65

@@ -2,8 +2,8 @@
 
 import pytest
 
-from ptm_core.cli import hosting
-from ptm_core.training.scheduling import Limits, Scheduler, Workers
+from ptm_core.serving import hosting
+from ptm_core.serving.scheduling import Limits, Scheduler, Workers
 
 
 @pytest.fixture

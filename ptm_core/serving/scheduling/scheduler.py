@@ -11,12 +11,12 @@ from weakref import WeakValueDictionary
 
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
+from ptm_core.serving.scheduling import admission, fairness
+from ptm_core.serving.scheduling.limits import Limits
+from ptm_core.serving.scheduling.records import Computation, Job, Ticket, Visitor
+from ptm_core.serving.scheduling.work import Work, run_slice
+from ptm_core.serving.scheduling.workers import ClusterError, Workers
 from ptm_core.training.runs.api import SLICE_SECONDS
-from ptm_core.training.scheduling import room, turns
-from ptm_core.training.scheduling.limits import Limits
-from ptm_core.training.scheduling.records import Job, Task, Ticket, Visitor
-from ptm_core.training.scheduling.work import Work, run_slice
-from ptm_core.training.scheduling.workers import ClusterError, Workers
 
 SWEEP_SECONDS = 5.0
 MAX_LABEL = 200
@@ -32,9 +32,9 @@ class Scheduler:
     ) -> None:
         self.executor, self.limits, self._clock = executor, limits, clock
         self._changed = threading.Condition()
-        self._visitors: room.Visitors = {}
+        self._visitors: admission.Visitors = {}
         # By the key of the work they began from. One stays while anyone holds a ticket for it.
-        self._shared: WeakValueDictionary[Hashable, Task] = WeakValueDictionary()
+        self._shared: WeakValueDictionary[Hashable, Computation] = WeakValueDictionary()
         self._busy = self._turn = 0
         self._level = 0.0  # what the latest visitor to be served had used: newcomers start there
         self._slice = SLICE_SECONDS  # how long slices have lately taken
@@ -55,7 +55,7 @@ class Scheduler:
         """All the jobs or none. Work that is already being done, or done, is joined."""
         padded = [*labels, *[""] * len(works)]
         new = [
-            Ticket(Task(work), kind, label[:MAX_LABEL], group, dict(tags or {}), held=held)
+            Ticket(Computation(work), kind, label[:MAX_LABEL], group, dict(tags or {}), held=held)
             for work, label in zip(works, padded, strict=False)
         ]
         public = {ticket: key for ticket in new if (key := ticket.task.work.key) is not None}
@@ -64,7 +64,7 @@ class Scheduler:
                 if (task := self._shared.get(key)) and not task.error:
                     ticket.task, ticket.shared = task, True
             visitor = self._visitors[owner] = self._visitor(owner)
-            room.admit(self._visitors, visitor, new, self.limits)
+            admission.admit(self._visitors, visitor, new, self.limits)
             self._shared.update({key: ticket.task for ticket, key in public.items()})
             self._wake(visitor)
             return self._describe(new)
@@ -99,7 +99,7 @@ class Scheduler:
             if ticket.active and work == ticket.task.work:
                 return
             if not (ticket.active or work.resting):
-                room.check_queue(self._visitors, visitor, [Task(work)], self.limits)
+                admission.check_queue(self._visitors, visitor, [Computation(work)], self.limits)
             ticket.branch(work)
             self._wake(visitor)
 
@@ -129,7 +129,7 @@ class Scheduler:
             return ticket
         raise LabError("scheduling.unknown_job")
 
-    def _active(self) -> set[Task]:
+    def _active(self) -> set[Computation]:
         return {ticket.task for visitor in self._visitors.values() for ticket in visitor.active}
 
     def _wake(self, visitor: Visitor) -> None:
@@ -139,7 +139,7 @@ class Scheduler:
     def _describe(self, tickets: Sequence[Ticket]) -> list[Job[Any]]:
         workers, anything = self.executor.workers, any(ticket.active for ticket in tickets)
         tasks = self._active() if anything else set()
-        waiting = turns.line(self._visitors.values() if anything else ())
+        waiting = fairness.queue_order(self._visitors.values() if anything else ())
         places = {task: place for place, task in enumerate(waiting)}
 
         def job(ticket: Ticket) -> Job[Any]:
@@ -154,7 +154,7 @@ class Scheduler:
                 shared=ticket.shared,
                 position=ahead,
                 wait=ahead * self._slice / workers,
-                seconds_left=turns.seconds_left(task, tasks, workers) if ticket.active else None,
+                seconds_left=fairness.seconds_left(task, tasks, workers) if ticket.active else None,
             )
 
         return [job(ticket) for ticket in tickets]
@@ -162,13 +162,13 @@ class Scheduler:
     def _dispatch(self) -> None:
         with self._changed:
             while not self._closed:
-                room.sweep(self._visitors, self._clock(), self.limits)
+                admission.sweep(self._visitors, self._clock(), self.limits)
                 while self._busy < self.executor.workers and self._send_next():
                     pass
                 self._changed.wait(SWEEP_SECONDS)
 
     def _send_next(self) -> bool:
-        for task, visitor in turns.line(self._visitors.values()).items():
+        for task, visitor in fairness.queue_order(self._visitors.values()).items():
             try:
                 future = self.executor.submit(run_slice, task.work, SLICE_SECONDS)
             except RuntimeError:  # Python is exiting
@@ -180,7 +180,9 @@ class Scheduler:
             return True
         return False
 
-    def _returned(self, task: Task, visitor: Visitor, sent: float, future: Future[Work]) -> None:
+    def _returned(
+        self, task: Computation, visitor: Visitor, sent: float, future: Future[Work]
+    ) -> None:
         with self._changed:
             seconds = self._clock() - sent
             try:

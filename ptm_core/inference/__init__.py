@@ -1,0 +1,1 @@
+"""Text in, answers out, for any `Engine`: a published model, a fitted head or a run of ours."""
