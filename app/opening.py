@@ -67,6 +67,8 @@ def _of_selection(name: str, example: Example) -> Iterator[str]:
     masked = tokens - set(stream.origins[np.isin(stream.actions, _NOT_MASKED)].tolist())
     if _too_few(sum(any(map(str.isalnum, document.typed(k))) for k in masked), len(tokens)):
         yield "few_words"
+    if (boundary := example.head("sbo")) is not None and not len(boundary):
+        yield "no_boundary"  # every span is at an edge of the text
     if name in _ON_SPANS:
         words = document.starts("word")
         if not any(words[start + 1 : stop].any() for start, stop in example.spans):
@@ -81,7 +83,7 @@ def _of_replacement(example: Example) -> Iterator[str]:
     actions = (example.generator or example).encoder.actions.tolist()
     selected = sum(action > Action.SPECIAL for action in actions)
     odd = sum(action in _NOT_MASKED for action in actions)
-    if 4 * odd > selected:
+    if odd and 4 * odd >= selected:
         yield "not_masked"
     if example.generator and _too_few(int(example.targets[0].labels.sum()), selected):
         yield "sampled_the_original"

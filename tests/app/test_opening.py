@@ -68,6 +68,13 @@ def test_a_short_sentence_opens_with_something_selected(name, text):
     assert corrupt(name, passage, seed=first_seed([name], passage)).spans
 
 
+def test_a_short_sentence_opens_on_a_word_masked_whole_and_on_a_span_with_two_neighbours():
+    passage = read("人工智能改变世界").passage()
+    wwm, span = (corrupt(n, passage, seed=first_seed([n], passage)) for n in ("wwm", "spanbert"))
+    assert set(wwm.encoder.actions[wwm.targets[0].positions]) == {Action.MASKED}
+    assert [span.label(span.head("sbo"), k) for k in range(2)] == ["改", "变"]
+
+
 @pytest.mark.parametrize("language", TEXTS)
 def test_the_lectures_electra_masks_then_replaces_the_same_tokens(
     open_page, no_generator, language

@@ -21,7 +21,7 @@ SEQ2SEQ = ("t5", "bart-infill", "mass")
 ALIGNABLE = (*MAIN, *UNITS, "roberta", "mass", "bart-mask", "bart-delete", "t5-drop", "t5-prefix")
 # Many rows seldom show their rules at one seed, so for our own example `opening.first_seed` has
 # looked through 1,000 beforehand. A test repeats that search.
-SEARCHED = {("main", "en"): 376, ("main", "zh"): 297, ("units", "en"): 297, ("units", "zh"): 568}
+SEARCHED = {("main", "en"): 376, ("main", "zh"): 568, ("units", "en"): 297, ("units", "zh"): 568}
 
 
 def _name(scheme: str) -> str:
@@ -29,7 +29,7 @@ def _name(scheme: str) -> str:
     return t(key if has(key) else f"schemes.{scheme}.title")
 
 
-def telling_span(document: Document) -> tuple[int, ...]:
+def span_to_hide(document: Document) -> tuple[int, ...]:
     """The tokens that are most worth hiding: the first entity of several, else the longest word."""
     entities = [(start, stop) for start, stop in document.units("entity") if stop - start > 1]
     words = document.units("word")
@@ -46,7 +46,7 @@ def _chosen(at: Address, document: Document, default: bool) -> tuple[int, ...] |
     same = at.flag("same", default) or bool(chosen)
     shared = controls.bound(at, "same", same, lambda new: at.set(same=new, chosen=None))
     st.toggle(t("home.same"), **shared)
-    return (chosen or telling_span(document)) if same else None
+    return (chosen or span_to_hide(document)) if same else None
 
 
 def _examples(
