@@ -75,7 +75,7 @@ def tone_meanings(examples: Iterable[Example]) -> dict[str, Label]:
     return {"sampled": Message("figures.sampled_by_stand_in")} if stand_in else {}
 
 
-def _extent(example: Example) -> Passage:
+def _source_passage(example: Example) -> Passage:
     """The part of its document that an example was made from."""
     streams = [stream for stream in (example.encoder, example.decoder) if stream is not None]
     origins = np.concatenate(
@@ -111,7 +111,7 @@ def covered(example: Example, passage: Passage) -> list[range] | None:
     return ranges
 
 
-def _in_step(
+def _align_columns(
     text: Sequence[Chip], inputs: Sequence[Chip], ranges: Sequence[range], start: int
 ) -> tuple[list[Chip], list[Chip]]:
     """Both rows with columns: each input chip beneath the text that it stands for."""
@@ -177,11 +177,11 @@ def example_figure(
 
     An earlier `stage` leaves out the later rows. `guesses` are a model's, by input position.
     """
-    passage, selected = _extent(example), _selected(example)
+    passage, selected = _source_passage(example), _selected(example)
     text = [replace(c, tone="selected") if c.pick in selected else c for c in text_chips(passage)]
     inputs, ranges = input_chips(example), covered(example, passage)
     if ranges is not None:
-        text, inputs = _in_step(text, inputs, ranges, passage.start)
+        text, inputs = _align_columns(text, inputs, ranges, passage.start)
     heads = example.targets if stage == "predict" else ()
     decoded = [t for t in heads if t.head == "seq2seq" and example.decoder is not None]
     encoded = [targets for targets in heads if targets not in decoded]

@@ -1,4 +1,4 @@
-"""Rows of token chips. Rows that share columns wrap together, as the staves of a score do."""
+"""Rows of token chips. Rows that share columns wrap at the same places."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

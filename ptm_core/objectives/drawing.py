@@ -50,7 +50,9 @@ def corrupt(
     unlabelled = scheme.classes and not any(targets.classes for targets in example.targets)
     supplied = () if unlabelled else material.notes  # UniLM pairs in one mode of its mix
     over = _overshoot(scheme, example, len(passage)) if picked is None else []
-    return replace(example, notes=(*supplied, *example.notes, *over, *_emptiness(scheme, example)))
+    return replace(
+        example, notes=(*supplied, *example.notes, *over, *_nothing_selected(scheme, example))
+    )
 
 
 def _overshoot(scheme: Scheme, example: Example, tokens: int) -> list[Message]:
@@ -63,7 +65,8 @@ def _overshoot(scheme: Scheme, example: Example, tokens: int) -> list[Message]:
     return [note] if selected > budget else []
 
 
-def _emptiness(scheme: Scheme, example: Example) -> list[Message]:
+def _nothing_selected(scheme: Scheme, example: Example) -> list[Message]:
+    """Says why a scheme that selects tokens selected none."""
     scored = example.head("mlm")
     if not scheme.selects or example.spans or (scored is not None and len(scored)):
         return []

@@ -53,7 +53,7 @@ class Packed:
         return np.flatnonzero(self.stream.actions == Action.KEPT.value)
 
     def units(self, unit: Unit) -> list[Span]:
-        """The ordinary positions, grouped. No unit reaches across a special token."""
+        """The span of each word, sentence or other `unit`. None crosses a special token."""
         spans: list[Span] = []
         for at, passage in self.parts:
             inner = np.flatnonzero(passage.starts(unit)[1:]) + (at + 1)
@@ -67,14 +67,16 @@ class Packed:
         return passage.cut(span[0] - at, span[1] - at)
 
     def labelled(self, head: str, classes: tuple[str, ...], label: str) -> "Packed":
-        """With one label for the whole input, predicted at its first position."""
+        """A copy with a label for the whole input, such as NSP's, predicted at [CLS]."""
         targets = Targets(head, ints([0]), ints([classes.index(label)]), ints([NOWHERE]), classes)
         return replace(self, targets=(*self.targets, targets))
 
     def noted(self, note: Message) -> "Packed":
+        """A copy with one more note for the reader."""
         return replace(self, notes=(*self.notes, note))
 
     def masked_by(self, mask: Mask) -> "Packed":
+        """A copy with this attention mask. No token is changed."""
         return replace(self, stream=replace(self.stream, mask=mask))
 
     def token_targets(self, head: str, positions: Ints) -> Targets:

@@ -81,7 +81,7 @@ class Scheme(Configurable, ABC):
     selects: ClassVar[bool] = True
     """Whether it selects tokens, and so honours `Draw.chosen`."""
     unit: ClassVar[Unit] = "token"
-    """What it selects whole."""
+    """Tokens are selected in these units: a word's pieces together, for example."""
 
     @property
     def needs(self) -> Need | None:

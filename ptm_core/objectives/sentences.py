@@ -22,6 +22,7 @@ def join(passages: Sequence[Passage]) -> Passage:
 
 
 def two_or_more(passage: Passage) -> list[Passage]:
+    """The passage's sentences. Raises `LabError` if there is only one."""
     sentences = passage.split("sentence")
     if len(sentences) < 2:
         raise LabError("objectives.two_sentences")
@@ -64,7 +65,7 @@ def unrelated(
     unit: Unit = "sentence",
     like: Passage | None = None,
 ) -> Passage:
-    """`count` consecutive sentences of another document, which this one does not also hold.
+    """A negative example: `count` consecutive sentences that only another document has.
 
     They come from a random place, or from the place that `like` has in its own document.
     """
@@ -106,4 +107,5 @@ def pack_trimmed(
     draw: Draw,
     segments: Sequence[int] | None = None,
 ) -> Packed:
+    """``[CLS] A [SEP] B [SEP]``, shortened to fit `draw.limit`."""
     return pack(trim(passages, draw), document, segments)

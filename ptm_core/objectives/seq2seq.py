@@ -15,7 +15,7 @@ CAUSAL = Causal()
 
 
 def framed(passage: Passage) -> Packed:
-    """``<s> text </s>``."""
+    """The passage between a start and an end token: ``<s> text </s>``."""
     specials = passage.document.tokenizer.specials
     return lay_out([specials.bos, passage, specials.eos], passage.document)
 

@@ -12,7 +12,6 @@ from app.language import CATALOGUE
 APP = Path(__file__).parents[2] / "app"
 FOLDERS = (*CATALOGUE.folders, APP / "lessons", APP / "course")
 FILES = sorted(file for folder in FOLDERS for file in folder.glob("*.toml"))
-FILES = [file for file in FILES if file.stem not in ("predict", "pretrained", "judges", "tiny")]
 
 # A pattern that no Chinese text may match, and what to write in its place.
 RETIRED = {

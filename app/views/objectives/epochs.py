@@ -7,7 +7,7 @@ from app.address import Address
 from app.language import t
 from app.schemes import MOST_TOKENS
 from app.views.objectives import inputs
-from app.views.objectives.families import compact
+from app.views.objectives.families import without_originals
 from ptm_core.figures import aligned_figure
 from ptm_core.objectives.studies import coverage, epochs
 
@@ -35,7 +35,7 @@ def show(at: Address) -> None:
 
     numbers = range(1, EPOCHS + 1) if every else SHOWN
     rows = {t("schemeviews.epochs.row", epoch=n): runs[policy][n - 1] for n in numbers}
-    draw.figure(at, compact(aligned_figure(rows, passage, seed, title=titles[policy])))
+    draw.figure(at, without_originals(aligned_figure(rows, passage, seed, title=titles[policy])))
     share = covered[policy][-1]
     draw.caption(t(f"schemeviews.epochs.about.{policy}", epochs=EPOCHS, share=share))
 

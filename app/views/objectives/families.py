@@ -32,7 +32,7 @@ ERNIE2 = {
 UNILM_TOKENS = 24
 
 
-def compact(figure: TokenFigure) -> TokenFigure:
+def without_originals(figure: TokenFigure) -> TokenFigure:
     """Aligned rows without the original beneath each change: the first row holds it already."""
     text_row, *others = figure.rows
     plain = [replace(row, chips=[replace(c, under="") for c in row.chips]) for row in others]
@@ -70,7 +70,7 @@ def formats(at: Address) -> None:
     inputs.python(at, passage, code, "from ptm_core.objectives.pairs import FORMATS, InputFormat")
 
 
-def _telling_token(passage: Passage, seed: int) -> int:
+def _token_inside_a_unit(passage: Passage, seed: int) -> int:
     """A token inside an entity if there is one, else inside a phrase or a word."""
     for unit in ("entity", "phrase", "word"):
         long = [
@@ -87,7 +87,7 @@ def levels(at: Address) -> None:
         seed = controls.seed(at)
         if clicked := inputs.chosen(at, passage):
             inputs.by_chance_button(at)
-    chosen = clicked or [_telling_token(passage, seed)]
+    chosen = clicked or [_token_inside_a_unit(passage, seed)]
     options = {"chosen": chosen, "mask_share": 1.0}
     requests = {level: inputs.Request(name, passage, options) for level, name in LEVELS.items()}
     rows = {t(f"schemeviews.levels.{level}"): r.example(seed) for level, r in requests.items()}
@@ -147,5 +147,7 @@ def unilm(at: Address) -> None:
             share = t("schemeviews.unilm.share", mode=title, parts=round(1 / MIX[mode]))
             draw.figure(at, example_mask_figure(example, share), mode, height=300)
     draw.caption(t("schemeviews.unilm.caption"))
-    draw.figure(at, compact(aligned_figure(rows, passage, seed)), choose="chosen", chosen=chosen)
+    draw.figure(
+        at, without_originals(aligned_figure(rows, passage, seed)), choose="chosen", chosen=chosen
+    )
     inputs.python(at, passage, requests["seq2seq"].python(seed))
