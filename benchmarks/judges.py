@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -23,8 +24,15 @@ from ptm_core.pretrained import JUDGES, HeldOutScore, Judge, Task, files, fill, 
 from ptm_core.pretrained.desk import forget_answers
 from ptm_core.pretrained.edits import make_pair, opinion
 from ptm_core.pretrained.hub_judges import SCORES
-from ptm_core.pretrained.measuring import held_out, measure, pair_accuracy, pairs_of
+from ptm_core.pretrained.measuring import (
+    held_out,
+    measure,
+    pair_accuracy,
+    pair_probabilities,
+    pairs_of,
+)
 from ptm_core.pretrained.prediction import choose_judge
+from ptm_core.pretrained.samples import CONFIDENT, confident_verdicts, read_pairs
 from ptm_core.saving import save_file
 
 SENTENCES = (
@@ -39,7 +47,15 @@ FIVE: dict[Task, str] = {
     "rtd": "bert-rtd",
 }
 TOKENS = 40
-LEAST = {("albert-sop", "sop"): 0.72, ("bert", "nsp"): 0.92, ("bert-rtd", "rtd"): 0.82}
+LEAST = {
+    ("albert-sop", "sop"): 0.75,
+    ("bert-zh-sop", "sop"): 0.62,
+    ("bert", "nsp"): 0.92,
+    ("bert-rtd", "rtd"): 0.82,
+    ("bert-zh-rtd", "rtd"): 0.77,
+}
+LEAST_EVERYDAY = 0.85
+PAIRS = Path(__file__).parent / "pairs"
 NEAR_CHANCE = 0.1
 
 
@@ -115,6 +131,13 @@ def accuracy(sources: list[str], count: int, names: list[str], record: bool) -> 
             yield _report(
                 what, f"{score.value:.3f}", None if least is None else score.value >= least
             )
+            if task in ("nsp", "sop"):
+                judged = pair_probabilities(judge, task, pairs["right"], pairs[task])
+                given, right = confident_verdicts(*judged)
+                what = f"  right, of {given} verdicts at 80% or more (at least {CONFIDENT})"
+                yield _report(
+                    what, f"{right or 0:.3f}", None if right is None else right >= CONFIDENT
+                )
             if task == "nsp":
                 value = pair_accuracy(judge, task, pairs["right"], pairs["sop"])
                 yield _report(
@@ -123,6 +146,10 @@ def accuracy(sources: list[str], count: int, names: list[str], record: bool) -> 
             if task == "sop":
                 value = pair_accuracy(judge, task, pairs["right"], pairs["nsp"])
                 _report("  on another document's sentence", f"{value:.3f}")
+                everyday = read_pairs(PAIRS / f"everyday-{judge.language}.tsv")
+                value = pair_accuracy(judge, task, everyday, [(b, a) for a, b in everyday])
+                what = f"  on {len(everyday)} everyday pairs (at least {LEAST_EVERYDAY})"
+                yield _report(what, f"{value:.3f}", value >= LEAST_EVERYDAY)
         if record and judge.provenance == "pretrained":  # a fitted head's file holds its own
             _record(judge, scores)
 

@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from ptm_core.corpora import Corpus
-from ptm_core.inference.engine import Engine, Task
+from ptm_core.inference.engine import Engine, Floats, Task
 from ptm_core.pretrained.edits import hide, units
 from ptm_core.pretrained.judge import HeldOutScore, Judge
 from ptm_core.pretrained.prediction import fill, judge_pair
@@ -18,6 +18,7 @@ from ptm_core.pretrained.samples import (
     split,
     with_replacements,
 )
+from ptm_core.text.tokenizer import Bools
 
 
 def held_out(corpora: Sequence[Corpus]) -> list[Sample]:
@@ -36,12 +37,18 @@ def cloze_accuracy(judge: Judge, task: Task, sentences: Sequence[str]) -> float:
     return fmean(hits)
 
 
+def pair_probabilities(
+    judge: Judge, task: Task, right: Sequence[Pair], wrong: Sequence[Pair]
+) -> tuple[Floats, Bools]:
+    """What the judge says of each pair, and whether the pair is a right one."""
+    p = [judge_pair(judge, task, *pair).p for pair in (*right, *wrong)]
+    return np.array(p, dtype=np.float32), np.arange(len(p)) < len(right)
+
+
 def pair_accuracy(judge: Judge, task: Task, right: Sequence[Pair], wrong: Sequence[Pair]) -> float:
     """The mean of the two classes' accuracies, so that chance is 0.5."""
-    yes = [
-        fmean(judge_pair(judge, task, *pair).p >= 0.5 for pair in pairs) for pairs in (right, wrong)
-    ]
-    return (yes[0] + 1 - yes[1]) / 2
+    p, labels = pair_probabilities(judge, task, right, wrong)
+    return float((p[labels] >= 0.5).mean() + (p[~labels] < 0.5).mean()) / 2
 
 
 def detection_auc(detector: Engine, generator: Engine, sentences: Sequence[str]) -> float:

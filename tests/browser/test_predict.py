@@ -1,7 +1,10 @@
 """/predict in Chromium, with the real models."""
 
+import os
+
 import pytest
 
+from benchmarks.driver import Lab, serving
 from tests.support import downloaded
 
 pytestmark = [pytest.mark.browser, pytest.mark.download]
@@ -13,27 +16,60 @@ def models():
         downloaded(name)
 
 
-def noticed(lab, task):
-    said = lab.page.locator(f".st-key-ptm-{task} .ptm-note").first.inner_text()
-    return {"✓ Notices the edit": True, "– Does not notice": False}[said]
+def outcomes(lab, edit):
+    """One row of the opening table."""
+    cells = lab.page.locator(f'.ptm-summary tr[data-edit="{edit}"] td').all()
+    return {cell.get_attribute("data-task"): cell.get_attribute("class") for cell in cells}
 
 
-def test_a_swap_is_for_sop_and_a_replaced_word_for_rtd(lab):
-    lab.open("/predict?edit=none&rtd=bert-rtd")
-    lab.type_text("Tom Reed was born in Leeds in 1950. He later moved to Paris, where he died.")
+def column(lab, task):
+    return lab.page.locator(f".st-key-ptm-{task}").inner_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "opens_swapped", "word", "wrong"),
+    [
+        ("Tom Reed was born in Leeds in 1950. He later moved to Paris.", "He", "moved", "of"),
+        ("妈妈先把米洗干净。然后她把米放进锅里煮。", "然", "放", "鸟"),
+    ],
+    ids=["en", "zh"],
+)
+def test_a_swap_is_for_sop_and_a_replaced_word_for_rtd(lab, text, opens_swapped, word, wrong):
+    lab.open("/predict?edit=none")
+    lab.type_text(text)
     lab.click("Swap")
-    assert lab.chips("pair")[:2] == ["He", "later"]
-    assert (noticed(lab, "sop"), noticed(lab, "nsp")) == (True, False)
+    assert lab.chips("pair")[0] == opens_swapped
+    swap = outcomes(lab, "swap")
+    assert (swap["sop"], swap["nsp"]) == ("notices", "misses")
+    assert "Notices the edit" in column(lab, "sop")
 
     lab.click("Replace it")
-    lab.row(0, "pair").get_by_text("moved", exact=True).click()
+    lab.row(0, "pair").get_by_text(word, exact=True).click()
     lab.settle()
     box = lab.page.get_by_label("New word")
-    box.fill("of")
+    box.fill(wrong)
     box.press("Enter")
     lab.settle()
-    assert [noticed(lab, task) for task in ("mlm", "rtd", "nsp")] == [True, True, False]
-    assert "of" in lab.figure("strip").locator('.chip[data-tone="bad"]').all_text_contents()
+    replace = outcomes(lab, "replace")
+    assert [replace[task] for task in ("mlm", "rtd", "nsp")] == ["notices", "notices", "misses"]
+    assert wrong in lab.figure("strip").locator('.chip[data-tone="bad"]').all_text_contents()
+
+
+def test_offline_the_tiny_judges_decline_until_they_are_given_a_story(context, tmp_path):
+    bare = {**os.environ, "HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    with serving(env=bare) as site, context.new_page() as page:
+        lab = Lab(page, site)
+        lab.open("/predict")
+        for text in ("Tom missed the bus. So he walked to school.", "妈妈洗了米。然后她去煮饭。"):
+            lab.type_text(text)
+            assert set(outcomes(lab, "swap").values()) == {"declines"}
+            for task in ("mlm", "next", "nsp", "sop", "rtd"):
+                assert "gives no verdict" in column(lab, task)
+                assert "%" not in column(lab, task) and "accuracy" not in column(lab, task)
+            lab.click("Use a text that it can read")
+            assert lab.text_box.input_value() != text
+            assert outcomes(lab, "swap")["sop"] == "notices"
+        assert not lab.faults
 
 
 def test_chinese_bert_fills_a_chinese_blank(lab):

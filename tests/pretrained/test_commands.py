@@ -1,12 +1,11 @@
-"""predict, download, doctor and fit-head."""
+"""predict, download and doctor."""
 
 import json
 import re
 
 import pytest
 
-from ptm_core.pretrained import files, hub_judges
-from ptm_core.pretrained.head import read_head
+from ptm_core.pretrained import files
 from ptm_core.pretrained.registry import OPTIONAL
 from ptm_core.pretrained.tiny import story_question
 from ptm_core.text import hub
@@ -115,18 +114,6 @@ def test_a_pair_given_to_a_task_of_one_text_is_told_the_right_line(run, no_model
     assert (status, 'such as {"text"' in error) == (2, True)
 
 
-def test_fit_head_refuses_before_any_work(run, no_models, tmp_path):
-    corpus, head = tmp_path / "notes.txt", tmp_path / "head.safetensors"
-    corpus.write_text("Owls hunt. They sleep.")
-    for arguments, said in [
-        (["--corpus", corpus, "--out", corpus], "would be overwritten"),
-        (["--out", tmp_path / ("a" * 400)], "cannot be written"),
-        (["--out", head, "--model", "tiny-bert"], "cannot be fitted"),
-    ]:
-        status, _, error = run("fit-head", "sop", *arguments)
-        assert (status, said in error) == (2, True)
-
-
 @pytest.mark.parametrize("line", ["{", "[]", '{"text": 3}', '{"a": "x"}', '{"text": "none"}'])
 def test_a_bad_line_is_named_before_any_work(run, no_models, tmp_path, line):
     file = tmp_path / "lines.jsonl"
@@ -157,28 +144,6 @@ def test_doctor_names_what_is_missing_and_the_remedy(run, no_models, tiny, monke
     assert (status, found["torch"]["ready"], found["hub"]["ready"]) == (0, True, False)
     assert found["bert"]["remedy"] == "Run: ptm-lab download bert"
     assert "known-answer probe" in found["local-noise"]["detail"]
-
-
-@pytest.mark.parametrize("task", ["sop", "rtd"])
-def test_a_fitted_head_learns_and_becomes_a_judge(run, tiny, tmp_path, monkeypatch, task):
-    """A random encoder is enough: "cat" always opens a pair, and it samples at random."""
-    monkeypatch.setattr(hub_judges, "failed_probe", lambda *_: None)
-    folder, _ = tiny("BertForPreTraining")
-    corpus, file = tmp_path / "pets.txt", tmp_path / "head.safetensors"
-    corpus.write_text(
-        "\n\n".join(f"Cat cat cat cat cat {n}. Dog dog dog dog dog {n}." for n in range(60))
-    )
-    command = ["fit-head", task, "--corpus", corpus, "--out", file, "--model", folder, "--json"]
-    status, output, error = run(*command, "--generator", folder)
-    assert status == 0, error
-    assert records(output)[0]["value"] == read_head(file).score.value > 0.75
-    texts = ["Cat cat cat cat cat 1.", "Dog dog dog dog dog 1."][: 1 + (task == "sop")]
-    (found,) = records(run("predict", task, *texts, "--model", file, "--json")[1])
-    assert (found["provenance"], found["held_out"]) == ("fitted-head", read_head(file).score.value)
-
-    before = file.read_bytes()
-    status, _, error = run(*command, "--generator", folder, "--test", 2)
-    assert (status, "each needs 10" in error, file.read_bytes()) == (2, True, before)
 
 
 @pytest.mark.parametrize(

@@ -123,7 +123,7 @@ def test_offline_the_tiny_judges_decline_and_offer_a_text_that_they_read(
 )
 def test_no_view_judges_a_script_that_its_model_was_not_trained_on(predict_page, view):
     text = "Мама вымыла рис. Потом она [MASK] его в кастрюлю."
-    app = predict_page(view=view, text=text, preset="own")
+    app = predict_page(view=view, **{"text-new-york" if view == "independence" else "text": text})
     assert figures(app).keys() <= {"pair", "words"}
     assert any("English" in note for note in notes(app, "warning"))
 
