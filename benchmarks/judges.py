@@ -25,14 +25,14 @@ from ptm_core.pretrained.desk import forget_answers
 from ptm_core.pretrained.edits import make_pair, opinion
 from ptm_core.pretrained.hub_judges import SCORES
 from ptm_core.pretrained.measuring import (
+    confident_pairs,
     held_out,
     measure,
     pair_accuracy,
-    pair_probabilities,
     pairs_of,
 )
 from ptm_core.pretrained.prediction import choose_judge
-from ptm_core.pretrained.samples import CONFIDENT, confident_verdicts, read_pairs
+from ptm_core.pretrained.samples import CONFIDENT, read_pairs
 from ptm_core.saving import save_file
 
 SENTENCES = (
@@ -132,8 +132,7 @@ def accuracy(sources: list[str], count: int, names: list[str], record: bool) -> 
                 what, f"{score.value:.3f}", None if least is None else score.value >= least
             )
             if task in ("nsp", "sop"):
-                judged = pair_probabilities(judge, task, pairs["right"], pairs[task])
-                given, right = confident_verdicts(*judged)
+                given, right = confident_pairs(judge, task, corpora, count)
                 what = f"  right, of {given} verdicts at 80% or more (at least {CONFIDENT})"
                 yield _report(
                     what, f"{right or 0:.3f}", None if right is None else right >= CONFIDENT

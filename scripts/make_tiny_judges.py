@@ -14,7 +14,7 @@ from typing import Any
 from ptm_core.corpora import Corpus, Split, Text, load_corpus
 from ptm_core.messages import Language
 from ptm_core.pretrained import judge_for
-from ptm_core.pretrained.measuring import measure
+from ptm_core.pretrained.measuring import confident_pairs, measure
 from ptm_core.pretrained.tiny import SCORES, TINY_JUDGES, TinyJudge
 from ptm_core.saving import save_file
 from ptm_core.training import save, train
@@ -82,6 +82,9 @@ def record() -> None:
         score = measure(judge, judge.tasks[0], [held_out(judge.language)], MEASURED, generator)
         scores[judge.name] = asdict(score)
         print(f"{judge.name:16} {score.message}")
+        if score.task in ("nsp", "sop"):
+            given, right = confident_pairs(judge, score.task, [held_out(judge.language)], MEASURED)
+            print(f"{'':16} {given} verdicts at 80% or more, of which {right} were right")
     save_file(SCORES, json.dumps(scores, indent=1) + "\n")
 
 

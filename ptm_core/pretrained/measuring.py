@@ -14,6 +14,7 @@ from ptm_core.pretrained.samples import (
     Pair,
     Sample,
     area_under_roc,
+    confident_verdicts,
     seed_of,
     split,
     with_replacements,
@@ -49,6 +50,14 @@ def pair_accuracy(judge: Judge, task: Task, right: Sequence[Pair], wrong: Sequen
     """The mean of the two classes' accuracies, so that chance is 0.5."""
     p, labels = pair_probabilities(judge, task, right, wrong)
     return float((p[labels] >= 0.5).mean() + (p[~labels] < 0.5).mean()) / 2
+
+
+def confident_pairs(
+    judge: Judge, task: Task, corpora: Sequence[Corpus], count: int
+) -> tuple[int, float | None]:
+    """How many verdicts on held-out pairs were at 80% or more, and the share that was right."""
+    pairs = pairs_of(held_out(corpora), count)
+    return confident_verdicts(*pair_probabilities(judge, task, pairs["right"], pairs[task]))
 
 
 def detection_auc(detector: Engine, generator: Engine, sentences: Sequence[str]) -> float:
