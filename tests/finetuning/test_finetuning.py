@@ -146,6 +146,14 @@ def test_entity_f1_needs_whole_entities():
     assert scoring.score(few("tagging"), [half]) == 0.5
 
 
+def test_a_pair_whose_second_text_is_empty_is_trained_on(tiny):
+    rows = [f"The baker {n},{'A pie' * (n % 3 > 0)},{n % 2}" for n in range(20)]
+    task = read_labelled("\n".join(["text_a,text_b,label", *rows]))
+    assert task.shape == "pair" and sum(not each.second for each in task.examples) == 7
+    tuned = finetune(tiny("bert"), task, **BRIEF | {"examples": 16})
+    assert tuned.outcomes[0].baseline == 0.5
+
+
 def test_a_users_table_and_its_baseline(tiny):
     rows = [f"Ωμέγα note {n},{'no' if n % 4 else 'yes'}" for n in range(60)]
     task = read_labelled("\n".join(["text,label", *rows]).encode(), "notes.csv")

@@ -166,7 +166,7 @@ def test_what_was_understood_of_a_file_can_be_overruled(open_page, in_threads):
     assert "above the table: 1" in shown
     assert figures(app)["read"]["cells"][0][0].startswith(stories()[0].split(".")[0] + ". ¦")
     widget(app, "selectbox", "column").select("title")
-    assert HOSTILE in figures(checked(app.run()))["read"]["cells"][0][0]
+    assert figures(checked(app.run()))["read"]["cells"][0] == ["**b** =1+1 0"]  # without its tag
     widget(app, "selectbox", "encoding").select("gbk")
     widget(checked(app.run()), "selectbox", "encoding").select_index(0)
     widget(checked(app.run()), "selectbox", "column").select("body")

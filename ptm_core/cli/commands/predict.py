@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ptm_core.cli.commands.corpus import EncodingOption
 from ptm_core.cli.commands.download import fetch
 from ptm_core.cli.output import JsonFlag, emit, err, out
 from ptm_core.errors import LabError
@@ -31,6 +32,7 @@ def command(
     ] = None,
     top: Annotated[int, typer.Option(min=1, max=100, help="Guesses for each blank.")] = 5,
     as_json: JsonFlag = False,
+    encoding: EncodingOption = None,
 ) -> None:
     """Ask a real model to fill blanks, judge a pair or find replaced tokens."""
     from ptm_core.inference.inputs import language_of
@@ -40,7 +42,8 @@ def command(
     if (text is None) == (jsonl is None):
         raise LabError("pretrained.cli.text_or_file")
     inputs: dict[int, tuple[str, ...]] = {}
-    for line, first, second in _lines(jsonl, asked) if jsonl else [(0, text or "", text_b)]:
+    given = _lines(jsonl, asked, encoding) if jsonl else [(0, text or "", text_b)]
+    for line, first, second in given:
         with _naming(line):
             inputs[line] = checked_texts(asked, first, second)
 
@@ -72,12 +75,12 @@ def _naming(line: int) -> Iterator[None]:
         raise LabError("pretrained.cli.in_line", line=line, fault=error.message) from error
 
 
-def _lines(file: Path, task: str) -> list[tuple[int, str, str | None]]:
+def _lines(file: Path, task: str, encoding: str | None) -> list[tuple[int, str, str | None]]:
     from ptm_core.corpora.decoding import read_text_file
 
     found = []
     # Not splitlines(): JSON may hold U+2028 inside a string.
-    for number, line in enumerate(read_text_file(file).split("\n"), start=1):
+    for number, line in enumerate(read_text_file(file, encoding).split("\n"), start=1):
         if line.strip():
             with _naming(number):
                 found.append((number, *_texts(line, task)))
