@@ -8,6 +8,7 @@ import streamlit as st
 from app import draw
 from app.address import Address
 from app.language import say, t
+from app.visitor import served
 from ptm_core.pretrained import Judge, all_judges
 from ptm_core.pretrained.files import is_folder
 from ptm_core.pretrained.registry import OPTIONAL
@@ -22,7 +23,12 @@ def judges() -> dict[str, Judge]:
     """Every judge that this visitor may question, best first. An address only picks among them."""
     from app.runs import own_judges  # it is slow to import, and most pages never ask
 
-    return all_judges() | own_judges()
+    return shared_judges() | own_judges()
+
+
+def shared_judges() -> dict[str, Judge]:
+    """The judges that every visitor has."""
+    return {name: served(judge) for name, judge in all_judges().items()}
 
 
 def downloads_allowed() -> bool:

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from app import jobs
 from app.language import language, say, t
+from app.visitor import served
 from ptm_core.corpora import CORPORA
-from ptm_core.pretrained.judge import Task
+from ptm_core.inference.engine import Task
 from ptm_core.pretrained.tiny import RunJudge, judges_of
 from ptm_core.recipes import Settings, choice_title, setting_title
 from ptm_core.serving.scheduling import Job
@@ -117,7 +118,8 @@ def shown(key: str, value: Value, choices: tuple[str, ...] = ()) -> str:
 
 
 def judges(run: Run) -> list[RunJudge]:
-    return judges_of(run.value, f"run-{run.id}", t("train.your_run", run=short_title(run)))
+    title = t("train.your_run", run=short_title(run))
+    return [served(judge) for judge in judges_of(run.value, f"run-{run.id}", title)]
 
 
 def reader(run: Run) -> tuple[RunJudge, Task]:

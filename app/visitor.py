@@ -3,15 +3,18 @@
 import re
 import secrets
 from concurrent.futures import Future, wait
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from app import draw
 from app.language import t
-from ptm_core.pretrained.desk import DESK
+from ptm_core.pretrained import Judge
 from ptm_core.serving import hosting
+
+J = TypeVar("J", bound=Judge)
 
 COOKIE = "ptm_lab_visitor"
 PATIENCE_SECONDS = 0.7
@@ -38,8 +41,7 @@ def cookie() -> str:
 
 
 def arrive() -> None:
-    """On every page: keep this visitor's jobs going, and give their questions a fair turn."""
-    DESK.who, DESK.wait = _who, _wait
+    """On every page: keep this visitor's jobs going."""
     if hosting.running:
         hosting.running.touch(token())
 
@@ -48,8 +50,10 @@ def _on_a_page() -> bool:
     return get_script_run_ctx(suppress_warning=True) is not None
 
 
-def _who() -> str:
-    return token() if _on_a_page() else ""
+def served(judge: J) -> J:
+    """`judge` on the server's queue and caches, taking this visitor's turns. Pages ask no other."""
+    backend = hosting.inference_queue().backend(token() if _on_a_page() else "", _wait)
+    return replace(judge, backend=backend)
 
 
 def _wait(answer: Future[Any]) -> None:
@@ -62,7 +66,7 @@ def _wait(answer: Future[Any]) -> None:
         return
     notice = st.empty()
     while not answer.done():
-        if place := DESK.place(answer):
+        if place := hosting.inference_queue().position(answer):
             with notice:
                 draw.caption(t("scheduling.waiting", position=place[0], seconds=max(place[1], 1)))
         else:

@@ -1,4 +1,4 @@
-"""What judges answer: plain values, each with the notes that its reader must see."""
+"""What a model answers: plain values, each with the notes that its reader must see."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -116,6 +116,8 @@ def guessable(tokenizer: Tokenizer, probabilities: Floats) -> Floats:
 
 
 def guesses(tokenizer: Tokenizer, probabilities: Floats, count: int) -> tuple[Guess, ...]:
+    """The `count` likeliest tokens that are guesses at a word."""
+    count = min(count, len(probabilities) - len(_non_words(tokenizer, len(probabilities))))
     best = likeliest(guessable(tokenizer, probabilities), count).tolist()
     return tuple(
         Guess(spelled(tokenizer, i), float(probabilities[i]), tokenizer.token(i).startswith("##"))

@@ -10,9 +10,8 @@ from ptm_core.inference.filling import FILLING_TASKS, fill_masked, source_of
 from ptm_core.inference.inputs import TokenizedText, spelled, tokenize
 from ptm_core.masks import Mask
 from ptm_core.messages import Message
-from ptm_core.pretrained.desk import question
 from ptm_core.pretrained.generation import generate
-from ptm_core.pretrained.judge import Judge
+from ptm_core.pretrained.judge import Judge, question
 from ptm_core.text.tokenizer import Ints
 
 MOST_TOKENS = 30

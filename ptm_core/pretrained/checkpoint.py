@@ -79,7 +79,6 @@ def _has(model: torch.nn.Module, module: str) -> bool:
 
 
 def load(name: str, folder: Path) -> Checkpoint:
-    """Call this under the shelf's lock: two loads at once leave the output layer untied."""
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:

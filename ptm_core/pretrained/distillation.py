@@ -11,8 +11,7 @@ from ptm_core.inference.engine import Floats
 from ptm_core.inference.filling import tokenize_with_blanks
 from ptm_core.inference.inputs import spelled
 from ptm_core.messages import Message
-from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.judge import Judge
+from ptm_core.pretrained.judge import Judge, question
 from ptm_core.settings import Setting
 
 SHOWN = 8

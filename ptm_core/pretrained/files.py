@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from safetensors import SafetensorError, safe_open
 
+from ptm_core.errors import LabError
 from ptm_core.text import hub
 
 T = TypeVar("T")
@@ -44,8 +45,10 @@ def folder_of(model: str) -> Path | None:
     return next(filter(None, map(hub.cached, _layouts(model))), None)
 
 
-def weights_file(model: str, folder: Path) -> Path:
-    """The model's weights. A safetensors file that was cut short is refused unread."""
+def weights_of(model: str) -> Path:
+    """The file of the model's weights. A safetensors file that was cut short is refused unread."""
+    if (folder := folder_of(model)) is None:
+        raise LabError("pretrained.not_downloaded", model=model)
     found = next((folder / name for name in WEIGHTS if (folder / name).is_file()), None)
     if found is None or not (folder / "config.json").is_file():
         raise hub.HostError("pretrained.not_a_model_folder", model=short_name(model), where=folder)

@@ -19,6 +19,7 @@ from ptm_core.errors import LabError
 from ptm_core.inference.engine import Engine, Floats, Task
 from ptm_core.inference.verdicts import pack_pair
 from ptm_core.pretrained.adapters import with_adapters, with_trained_adapters
+from ptm_core.pretrained.backend import cached_engine
 from ptm_core.pretrained.engines import EncoderEngine
 from ptm_core.pretrained.features import (
     SUMMARIES,
@@ -40,7 +41,6 @@ from ptm_core.pretrained.samples import (
     split,
     with_replacements,
 )
-from ptm_core.pretrained.shelf import SHELF
 
 EVERYDAY_REPEATS = 2
 """Everyday pairs are few, and are what people type, so each counts so many times."""
@@ -91,7 +91,7 @@ def fit_head(
     easy, and would make it too sure of the rest. Adapters are then trained beneath it on `adapt`
     further pairs of each corpus.
     """
-    encoder, splits = frozen_encoder(SHELF.engine(model), task), [split(c) for c in corpora]
+    encoder, splits = frozen_encoder(cached_engine(model), task), [split(c) for c in corpora]
     to_rows: Callable[[EncoderEngine, Any], Rows] = order_rows
     if generator is not None:
         _check_vocabulary(model, encoder, generator)
@@ -161,7 +161,7 @@ def train_adapters(
 
 def with_everyday_score(head: FittedHead, pairs: Sequence[Pair], name: str) -> FittedHead:
     """An order head that also carries its accuracy on `pairs`, from the file called `name`."""
-    encoder = FittedEngine(SHELF.engine(head.model), head).encoder
+    encoder = FittedEngine(cached_engine(head.model), head).encoder
     value = _figure(head, _joined([order_rows(encoder, pair) for pair in pairs]))
     return replace(head, everyday=HeldOutScore("sop", value, len(pairs), name))
 

@@ -1,17 +1,18 @@
 """Write on from a prompt (GPT), or in answer to a source text (T5), one token at a time."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ptm_core.errors import LabError
 from ptm_core.inference.answers import Guess, draw_token, guesses, softmax
+from ptm_core.inference.decoding import Unfinished, decode
 from ptm_core.inference.engine import Floats, Task
 from ptm_core.inference.filling import source_of
 from ptm_core.inference.inputs import spelled, tokenize
 from ptm_core.messages import Message
-from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.judge import Judge
+from ptm_core.pretrained.judge import Judge, question
 from ptm_core.settings import Setting
 
 MOST_TOKENS = 80
@@ -43,14 +44,6 @@ def choose_token(logits: Floats, temperature: float, rng: np.random.Generator) -
     return draw_token(softmax(logits, temperature), rng)
 
 
-def writing_task(judge: Judge) -> Task:
-    if "next" in judge.tasks:
-        return "next"
-    if "span" in judge.tasks:
-        return "span"
-    raise LabError("pretrained.cannot_generate", judge=judge.title)
-
-
 @question(keep=512)
 def generate(
     judge: Judge, text: str, tokens: int = 24, temperature: float = 0.0, seed: int = 0
@@ -58,9 +51,11 @@ def generate(
     """At most `tokens` tokens. The same seed writes the same text."""
     Setting(1, 1, MOST_TOKENS).read("tokens", tokens)
     Setting(0.0, 0, 10).read("temperature", temperature)
-    task = writing_task(judge)
+    task: Task = "next" if "next" in judge.tasks else "span"
+    if task not in judge.tasks:
+        raise LabError("pretrained.cannot_generate", judge=judge.title)
     engine = judge.open(task)
-    tokenizer, rng = engine.tokenizer, np.random.default_rng(seed)
+    tokenizer, specials = engine.tokenizer, engine.tokenizer.specials
     if task == "next":
         tokens = min(tokens, engine.limit // 2)
         encoded = tokenize(tokenizer, text, blanks=()).cut(engine.limit - tokens, keep_end=True)
@@ -68,19 +63,20 @@ def generate(
     else:
         tokens = min(tokens, engine.limit - 1)
         encoded = tokenize(tokenizer, text).cut(engine.limit - 2)
-        stream = engine.steps(np.array([tokenizer.specials.bos]), source_of(engine, encoded))
-    ids: list[int] = []
-    steps: list[GeneratedToken] = []
-    while len(ids) < tokens:
-        logits = stream.send(ids[-1]) if ids else next(stream)
-        known = np.where(np.arange(len(logits)) == tokenizer.specials.unknown, -np.inf, logits)
-        if (chosen := choose_token(known, temperature, rng)) == tokenizer.specials.eos:
-            break
-        probabilities, token = softmax(logits), spelled(tokenizer, chosen)
-        joined = bool(ids) and _one_word(tokenizer.decode(np.array([ids[-1], chosen])), token)
-        best = guesses(tokenizer, probabilities, 3)
-        steps.append(GeneratedToken(token, float(probabilities[chosen]), joined, best))
-        ids.append(chosen)
+        stream = engine.steps(np.array([specials.bos]), source_of(engine, encoded))
+    scored: list[Floats] = []
+
+    def next_logits(written: Unfinished) -> list[Floats]:
+        scored.append(stream.send(written[0][-1]) if written[0] else next(stream))
+        return scored[-1:]
+
+    choose = partial(choose_token, temperature=temperature, rng=np.random.default_rng(seed))
+    (ids,) = decode(next_logits, tokens, [specials.eos], choose=choose, banned=specials.unknown)
+    steps = []
+    for at, (chosen, p) in enumerate(zip(ids, map(softmax, scored), strict=False)):
+        token = spelled(tokenizer, chosen)
+        joined = at > 0 and _one_word(tokenizer.decode(np.array(ids[at - 1 : at + 1])), token)
+        steps.append(GeneratedToken(token, float(p[chosen]), joined, guesses(tokenizer, p, 3)))
     stopped = task == "span" and len(ids) == tokens
     notes = encoded.notes + ((Message("pretrained.stopped_early", limit=tokens),) * stopped)
     text = tokenizer.decode(np.array(ids, dtype=np.int64)).strip()

@@ -13,7 +13,6 @@ from ptm_core.pretrained import files
 from ptm_core.pretrained.head import FittedHead, read_head
 from ptm_core.pretrained.judge import HeldOutScore, Judge, Provenance
 from ptm_core.pretrained.probes import failed_probe
-from ptm_core.pretrained.shelf import SHELF
 
 DATA = Path(__file__).parent / "data"
 SCORES = DATA / "scores.json"
@@ -40,7 +39,7 @@ class HubJudge(Judge):
 
     def open(self, task: Task) -> Engine:
         self._check_task(task)
-        engine = SHELF.engine(self.model)
+        engine = self.backend.engine(self.model)
         engine.checkpoint.require_head(task)
         return self._probed(engine, task, engine.probes)
 
@@ -77,7 +76,7 @@ class FittedJudge(HubJudge):
 
     def open(self, task: Task) -> Engine:
         self._check_task(task)
-        base = SHELF.engine(self.model)
+        base = self.backend.engine(self.model)
         from ptm_core.pretrained.features import FittedEngine
 
         return self._probed(FittedEngine(base, self.head), task, base.probes)

@@ -17,8 +17,7 @@ from ptm_core.inference.engine import Engine, Floats
 from ptm_core.inference.filling import tokenize_with_blanks
 from ptm_core.inference.inputs import TokenizedText, spelled
 from ptm_core.messages import Message
-from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.judge import Judge
+from ptm_core.pretrained.judge import Judge, question
 
 MOST_BLANKS = 3
 WIDTH = 4

@@ -1,17 +1,21 @@
-"""What a judge is, whether pretrained, fitted or just trained.
+"""A judge is a model that can be questioned, whether published, fitted or trained here.
 
-A `Judge` is a light card: who it is, what it can answer and how well. Its `Engine` turns token
-ids into scores. Everything that deals with text is written once, on top of the engine.
+A `Judge` holds no weights: it says what the model is, what it can answer and how well. It opens an
+`Engine`, and all that deals with text is written once on top of that, in `ptm_core.inference`.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from functools import reduce
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial, reduce, wraps
+from typing import Literal, ParamSpec, TypeVar
 
 from ptm_core.inference.engine import Engine, Task
 from ptm_core.messages import CORE, Language, Message
+from ptm_core.pretrained.backend import Backend
 
+P = ParamSpec("P")
+T = TypeVar("T")
 Provenance = Literal["pretrained", "fitted-head", "tiny"]
 
 WEAK = 0.65
@@ -63,6 +67,8 @@ class Judge(ABC):
     provenance: Provenance = "pretrained"
     note: Message | None = None
     """What a reader must know before believing it."""
+    backend: Backend = field(default=Backend(), kw_only=True, compare=False, repr=False)
+    """A server gives its visitors copies of the judges that have its own queue and caches here."""
 
     @abstractmethod
     def open(self, task: Task) -> Engine:
@@ -99,3 +105,22 @@ class Judge(ABC):
             provenance=Message(f"pretrained.provenance.{self.provenance}"),
             score=said,
         )
+
+
+def question(keep: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """Run a function of a judge on that judge's backend. Its arguments must be hashable.
+
+    A backend that caches answers keeps this function's latest `keep`.
+    """
+
+    def decorate(function: Callable[P, T]) -> Callable[P, T]:
+        @wraps(function)
+        def ask(*args: P.args, **kwargs: P.kwargs) -> T:
+            judges = (each for each in (*args, *kwargs.values()) if isinstance(each, Judge))
+            backend = next((judge.backend for judge in judges), Backend())
+            answer: T = backend.answer(partial(function, *args, **kwargs), keep)
+            return answer
+
+        return ask
+
+    return decorate

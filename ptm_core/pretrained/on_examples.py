@@ -1,5 +1,6 @@
 """Real models on the objectives' own examples, whose tokenizer need not be the model's."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,8 +13,7 @@ from ptm_core.inference.inputs import Span, spelled
 from ptm_core.messages import Language, Message
 from ptm_core.objectives.example import NOWHERE, Action, Example, Targets
 from ptm_core.pretrained.as_drawn import Change, blank_at, pieces_at, tokenize_as_drawn
-from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.judge import Judge
+from ptm_core.pretrained.judge import Judge, question
 from ptm_core.pretrained.registry import JUDGES
 from ptm_core.text.tokenizer import Ints, Tokenizer
 from ptm_core.text.wordpiece import MARK
@@ -167,9 +167,9 @@ class Generator:
         return np.array(drawn, dtype=np.int64)
 
 
-def generator_for(language: Language) -> Generator | None:
+def generator_for(language: Language, among: Mapping[str, Judge] = JUDGES) -> Generator | None:
     """The best generator that is downloaded, if any is."""
-    judges = (JUDGES[name] for name in GENERATORS[language])
+    judges = (among[name] for name in GENERATORS[language])
     return next((Generator(judge) for judge in judges if judge.ready()), None)
 
 

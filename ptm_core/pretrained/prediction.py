@@ -12,8 +12,7 @@ from ptm_core.inference.inputs import BLANKS, language_of
 from ptm_core.inference.verdicts import find_replaced, weigh_pair
 from ptm_core.messages import Language, Message
 from ptm_core.pretrained import files
-from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.judge import Judge
+from ptm_core.pretrained.judge import Judge, question
 from ptm_core.pretrained.registry import find_judge, judges_for
 from ptm_core.pretrained.reliability import unreadable
 from ptm_core.settings import Setting

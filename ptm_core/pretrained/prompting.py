@@ -8,10 +8,11 @@ import numpy as np
 
 from ptm_core.errors import LabError
 from ptm_core.inference.answers import softmax
+from ptm_core.inference.decoding import Unfinished, decode
+from ptm_core.inference.engine import Floats
 from ptm_core.inference.inputs import encode_after, spelled
-from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.judge import Judge
-from ptm_core.text.tokenizer import Ints, Tokenizer
+from ptm_core.pretrained.judge import Judge, question
+from ptm_core.text.tokenizer import Tokenizer
 
 LONGEST_ITEM = 80
 EXTRA_TOKENS = 4
@@ -144,35 +145,30 @@ def few_shot(
         rows = softmax(logits[-len(ids) - 1 :])
         best = rows.argmax(-1)
         chances.append(float(rows[np.arange(len(ids)), ids].prod()))
-        replies.append(best[: int(np.cumprod(best[:-1] == ids).sum()) + 1])
+        replies.append(best[: int(np.cumprod(best[:-1] == ids).sum()) + 1].tolist())
     wanted = [tokenizer.decode(ids).strip() for ids in answers]
 
-    def reply(k: int) -> tuple[str, bool]:
-        return _first_words(tokenizer, replies[k], wanted[k])
+    def next_logits(more: Unfinished) -> list[Floats]:
+        endings = [np.array([*questions[k], *replies[k], *ids]) for k, ids in more.items()]
+        return [logits[-1] for logits in engine.following(prefix, endings)]
 
-    for _ in range(extra):
-        going = [
-            k
-            for k, (text, ended) in enumerate(map(reply, range(len(replies))))
-            if not ended and (whole or wanted[k].startswith(text))
-        ]
-        if not going:
-            break
-        endings = [np.append(questions[k], replies[k]) for k in going]
-        for k, logits in zip(going, engine.following(prefix, endings), strict=True):
-            replies[k] = np.append(replies[k], logits[-1].argmax())
+    def enough(k: int, more: list[int]) -> bool:
+        text, ended = _first_words(tokenizer, [*replies[k], *more], wanted[k])
+        return ended or not (whole or wanted[k].startswith(text))
 
+    endings = decode(next_logits, extra, rows=len(replies), enough=enough)
     attempts = []
     for k, item in enumerate(task.tests):
-        wrote = reply(k)[0] or spelled(tokenizer, int(replies[k][0]))
+        wrote = _first_words(tokenizer, replies[k] + endings[k], wanted[k])[0]
+        wrote = wrote or spelled(tokenizer, replies[k][0])
         right = wrote == wanted[k] and tokenizer.specials.unknown not in answers[k]
         attempts.append(Attempt(*item, wrote, chances[k], right))
     return Exam(shots, tuple(attempts))
 
 
-def _first_words(tokenizer: Tokenizer, reply: Ints, answer: str) -> tuple[str, bool]:
+def _first_words(tokenizer: Tokenizer, reply: list[int], answer: str) -> tuple[str, bool]:
     """As many words of the reply's first line as `answer` has, and whether they are complete."""
-    ids = list(takewhile(tokenizer.specials.eos.__ne__, reply.tolist()))
+    ids = list(takewhile(tokenizer.specials.eos.__ne__, reply))
     line, broken, _ = tokenizer.decode(np.array(ids, dtype=np.int64)).lstrip(" ").partition("\n")
     ends = [word.end() for word in _WORD.finditer(line)]
     count = len(_WORD.findall(answer))

@@ -5,8 +5,7 @@ import unicodedata
 from ptm_core.inference.engine import Task
 from ptm_core.inference.inputs import BLANKS, language_of, listed
 from ptm_core.messages import CORE, Message
-from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.judge import Judge
+from ptm_core.pretrained.judge import Judge, question
 from ptm_core.pretrained.tiny import RunJudge, TinyJudge, story_question
 from ptm_core.text.characters import HAN_RUN
 

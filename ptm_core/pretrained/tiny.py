@@ -12,12 +12,12 @@ from ptm_core.corpora.stories import story_examples
 from ptm_core.errors import LabError
 from ptm_core.inference.engine import Engine, Task
 from ptm_core.messages import LANGUAGES, Language, Message
-from ptm_core.pretrained.desk import question
-from ptm_core.pretrained.judge import HeldOutScore, Judge, Provenance
+from ptm_core.pretrained.judge import HeldOutScore, Judge, Provenance, question
+from ptm_core.pretrained.known_words import KnownWords, story_text
 
 if TYPE_CHECKING:
-    from ptm_core.pretrained.tiny_engine import TinyEngine
     from ptm_core.training import State
+    from ptm_core.training.engine import RunEngine
 
 FOLDER = Path(__file__).parent / "data" / "tiny"
 SCORES = FOLDER / "scores.json"
@@ -66,10 +66,15 @@ class TinyJudge(Judge):
 
 
 @lru_cache(maxsize=24)
-def _engine(judge: TinyJudge) -> "TinyEngine":
-    from ptm_core.pretrained.tiny_engine import TinyEngine
+def _engine(judge: TinyJudge) -> "RunEngine":
+    from ptm_core.training.engine import RunEngine
+    from ptm_core.training.runs.checkpoint import load_model
 
-    return TinyEngine(judge.run(), judge.tasks, judge.knows_only_stories)
+    state = judge.run().begun()
+    engine = RunEngine(state, load_model(state), judge.tasks)
+    if judge.knows_only_stories:
+        engine.tokenizer = KnownWords(engine.tokenizer, story_text(judge.language))
+    return engine
 
 
 @cache
@@ -193,7 +198,9 @@ def judge_in_file(path: Path, task: Task) -> RunJudge:
 @question(keep=64)
 def write(judge: RunJudge, text: str, tokens: int, temperature: float, seed: int) -> str:
     """What the run generates. Unlike `generation.generate`, this serves BART and MASS too."""
-    return _engine(judge).model.generate(text, tokens, temperature, seed)
+    from ptm_core.training.trained import Trained
+
+    return Trained(judge.state, _engine(judge).module).generate(text, tokens, temperature, seed)
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,19 @@
 
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
 from typing import Any, Literal
 
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
 from ptm_core.pretrained import files
+from ptm_core.pretrained.backend import Backend
 from ptm_core.pretrained.hub_judges import HubJudge
 from ptm_core.pretrained.judge import Judge
 from ptm_core.pretrained.prediction import warm
 from ptm_core.pretrained.registry import BERT, JUDGES, all_judges
-from ptm_core.pretrained.shelf import GIGABYTE, memory_budget
+from ptm_core.serving.model_cache import GIGABYTE, ModelCache, memory_budget
 from ptm_core.text import hub
 
 _PACKAGES = ("torch", "transformers", "tokenizers", "streamlit", "plotly")
@@ -42,8 +43,9 @@ def check_up(probe: bool = False) -> Iterator[Check]:
         yield Check("settings", "broken", str(error))
     yield _cache()
     yield _network()
+    backend = Backend(ModelCache().engine)  # within the budget, as a server would load them
     for judge in judges.values():
-        yield _judge(judge, probe)
+        yield _judge(replace(judge, backend=backend), probe)
 
 
 def _said(key: str, **values: object) -> Message:
@@ -85,8 +87,8 @@ def _judge(judge: Judge, probe: bool) -> Check:
         detail = _said("not_downloaded", model=judge.model)
         return Check(judge.name, "missing", detail, _said("download", name=judge.name))
     try:
-        if isinstance(judge, HubJudge) and (folder := files.folder_of(judge.model)):
-            files.weights_file(judge.model, folder)
+        if isinstance(judge, HubJudge):
+            files.weights_of(judge.model)
         for task in judge.tasks:
             judge.score(task)  # reads a fitted head's file
             if probe:

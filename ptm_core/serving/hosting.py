@@ -1,4 +1,4 @@
-"""What `serve` and the app have in common: one scheduler, its options, and the warm-up.
+"""What `serve` and the app have in common: one scheduler, one inference queue, and the warm-up.
 
 Each option has an environment variable too, for Docker and `streamlit run app/main.py`.
 """
@@ -11,12 +11,16 @@ import time
 from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from cachetools import cached
 
 from ptm_core.errors import LabError
 from ptm_core.settings import Setting
 
 if TYPE_CHECKING:
+    from ptm_core.serving.inference import InferenceQueue
     from ptm_core.serving.scheduling import Scheduler
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -39,6 +43,13 @@ def scheduler() -> "Scheduler":
     with _lock:
         running = running or _from_environment()
         return running
+
+
+@cached({}, lock=threading.Lock())
+def inference_queue() -> "InferenceQueue":
+    from ptm_core.serving.inference import InferenceQueue
+
+    return InferenceQueue()
 
 
 def _from_environment() -> "Scheduler":
@@ -106,4 +117,4 @@ def warm_judges() -> None:
     for task in ("mlm", "next", "nsp", "sop", "rtd"):
         judge = judge_for(task, "en")
         if judge and judge.ready():
-            warm(judge, task)
+            warm(replace(judge, backend=inference_queue().backend()), task)

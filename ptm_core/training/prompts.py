@@ -1,12 +1,10 @@
-"""Typed text to the examples that a trained model knows how to read."""
+"""Token ids with blanks, as the examples that a trained model knows how to read."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ptm_core.errors import LabError
 from ptm_core.masks import Causal
 from ptm_core.messages import Language
 from ptm_core.objectives import Draw, Example, Scheme
@@ -17,22 +15,19 @@ from ptm_core.objectives.packing import pack
 from ptm_core.objectives.t5 import T5Mass, T5Prefix
 from ptm_core.recipes import Settings, pretraining_tasks
 from ptm_core.recipes.layouts import OneStack
-from ptm_core.text import MAX_CHARACTERS
 from ptm_core.text.document import Document
 from ptm_core.text.tokenizer import Ints, Tokenizer
 
-BLANK = re.compile(r" *\[MASK\]", re.IGNORECASE)
 ALL_MASKED = Bert(mask_share=1.0, random_share=0.0)
 
 
-def encode(text: str, tokenizer: Tokenizer) -> Ints:
-    """Ids, with the mask token wherever ``[MASK]`` was typed."""
-    if len(text) > MAX_CHARACTERS:
-        raise LabError("text.too_long", length=len(text), limit=MAX_CHARACTERS)
-    ids: list[int] = []
-    for piece in BLANK.split(text.strip()):
-        ids += [*tokenizer.encode(piece)[0].tolist(), tokenizer.specials.mask]
-    return np.array(ids[:-1], dtype=np.int64)
+def generates(settings: Settings) -> bool:
+    """Was the model trained to write from left to right?"""
+    values = settings.all_values()
+    if settings.kind == "unilm":
+        return values["mode"] in ("mix", "left-to-right")
+    forward = values.get("direction", "forward") == "forward"
+    return settings.kind in ("causal", "seq2seq") and forward
 
 
 def document_of(ids: Ints, tokenizer: Tokenizer, language: Language) -> Document:

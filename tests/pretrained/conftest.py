@@ -50,16 +50,28 @@ def tiny(tmp_path):
 
 
 @pytest.fixture
-def no_models(tmp_path, monkeypatch):
+def nothing_cached():
+    """No model is loaded and no answer cached, in the library or in the app, before or after."""
+    from ptm_core.pretrained.backend import cached_engine
+    from ptm_core.serving.hosting import inference_queue
+
+    def clear():
+        cached_engine.cache_clear()
+        inference_queue.cache_clear()
+
+    clear()
+    yield
+    clear()
+
+
+@pytest.fixture
+def no_models(tmp_path, monkeypatch, nothing_cached):
     """A machine with nothing downloaded and no network."""
-    from ptm_core.pretrained import desk, hub_judges, shelf
     from ptm_core.serving import downloads
 
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    monkeypatch.setattr(hub_judges, "SHELF", shelf.Shelf())
     monkeypatch.setattr(downloads, "_downloads", {})
-    desk.forget_answers()
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 import torch
 from safetensors.numpy import save_file
 
-from ptm_core.pretrained import JUDGES, desk, hub_judges, judge_pair, predict
+from ptm_core.pretrained import JUDGES, hub_judges, judge_pair, predict
 from ptm_core.pretrained.head import read_head
 from ptm_core.pretrained.regression import calibrate
 from ptm_core.pretrained.samples import confident_verdicts, read_pairs
@@ -75,7 +75,6 @@ def test_adapters_are_trained_saved_and_kept_from_the_other_judges(
     right, wrong = (predict("sop", *p, model=str(file)).answer.p for p in (texts, texts[::-1]))
     assert right > 0.8
     assert right + wrong == pytest.approx(1, abs=1e-3)
-    desk.forget_answers()
     assert predict("nsp", *texts, model=str(folder)).answer.p == before
 
 

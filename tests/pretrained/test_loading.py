@@ -10,7 +10,8 @@ import transformers
 
 from ptm_core.errors import LabError
 from ptm_core.pretrained import all_judges, hub_judges, predict, probes
-from ptm_core.pretrained.shelf import Shelf
+from ptm_core.pretrained.backend import load_engine
+from ptm_core.serving.model_cache import ModelCache
 
 CAT = [2, 5, 6, 8, 5, 7, 3]  # [CLS] the cat saw the dog [SEP]
 
@@ -112,35 +113,36 @@ def test_only_the_host_is_told_where_damaged_files_are(tiny, tmp_path, damaged):
     assert not any(tmp_path.name in caught.value.message.text(each) for each in ("en", "zh"))
 
 
-def test_threads_share_one_load_and_its_weights_are_tied(tiny):
+def test_models_loaded_by_several_threads_at_once_keep_their_weights_tied(tiny):
     folders = [str(tiny("BertForPreTraining", name=name)[0]) for name in "abc"]
-    shelf, engines = Shelf(), []
+    engines = []
     threads = [
-        threading.Thread(target=lambda folder=folder: engines.append(shelf.engine(folder)))
+        threading.Thread(target=lambda folder=folder: engines.append(load_engine(folder)))
         for folder in folders * 2
     ]
     for thread in threads:
         thread.start()
     for thread in threads:
         thread.join()
-    assert (len(engines), len(set(engines))) == (6, 3)
+    assert len(engines) == 6
     for engine in engines:
         model = engine.model
         assert model.get_output_embeddings().weight is model.get_input_embeddings().weight
 
 
-def test_the_model_unused_longest_makes_room(tiny, monkeypatch):
+def test_a_server_loads_a_model_once_and_evicts_the_least_recently_used(tiny, monkeypatch):
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *map(str, range(20_000))]
     a, b, c = (str(tiny("BertForMaskedLM", vocabulary=vocabulary, name=n)[0]) for n in "abc")
-    shelf = Shelf()
-    monkeypatch.setenv("PTM_LAB_MEMORY_GB", str(2.5 * shelf.engine(a).checkpoint.bytes / 1e9))
+    cache = ModelCache()
+    monkeypatch.setenv("PTM_LAB_MEMORY_GB", str(2.5 * cache.engine(a).checkpoint.bytes / 1e9))
+    assert cache.engine(a) is cache.engine(a)
     for folder in (b, a, c):
-        shelf.engine(folder)
-    assert shelf.loaded() == (a, c)
+        cache.engine(folder)
+    assert set(cache.engines) == {a, c}
     monkeypatch.setenv("PTM_LAB_MEMORY_GB", "0.001")
     with pytest.raises(LabError, match="PTM_LAB_MEMORY_GB"):
-        shelf.engine(b)
-    assert shelf.loaded() == (a, c)
+        cache.engine(b)
+    assert set(cache.engines) == {a, c}
 
 
 def test_a_long_text_is_cut_visibly_and_never_through_a_blank(tiny, trusting):
@@ -155,7 +157,7 @@ def test_a_long_text_is_cut_visibly_and_never_through_a_blank(tiny, trusting):
 
 
 def test_a_head_that_answers_nan_fails_its_probes(tiny):
-    engine = Shelf().engine(str(tiny("BertForPreTraining")[0]))
+    engine = load_engine(str(tiny("BertForPreTraining")[0]))
     engine.pair = lambda *_: np.nan
     assert probes.failed_probe(engine, "sop", "en")
 

@@ -7,7 +7,7 @@ import pytest
 
 from app.address import link
 from app.views.predict import VIEWS, independence, text_to_text
-from ptm_core.pretrained import desk, files, hub_judges, shelf
+from ptm_core.pretrained import files
 from ptm_core.pretrained.generation import generate
 from ptm_core.pretrained.independence import chain
 from ptm_core.pretrained.prompting import PROMPT_TASKS, few_shot
@@ -129,11 +129,10 @@ def test_no_view_judges_a_script_that_its_model_was_not_trained_on(predict_page,
 
 
 @pytest.mark.download
+@pytest.mark.usefixtures("nothing_cached")
 def test_the_next_judge_answers_for_one_that_fails_its_probe(predict_page, tiny, monkeypatch):
     noise, here = tiny("ElectraForPreTraining")[0], files.folder_of
     monkeypatch.setattr(files, "folder_of", lambda name: noise if name == ELECTRA else here(name))
-    monkeypatch.setattr(hub_judges, "SHELF", shelf.Shelf())
-    desk.forget_answers()
     app = predict_page()
     assert "rtd" in noticing(app, "replace")
     assert not notes(app, "error")

@@ -1,5 +1,6 @@
 import socket
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import psutil
@@ -9,6 +10,7 @@ from app import models, passcode
 from app.address import PAGES
 from ptm_core.cli import main
 from ptm_core.cli.commands import serve
+from ptm_core.pretrained import JUDGES
 from ptm_core.serving import hosting
 from ptm_core.serving.scheduling.work import warm_worker
 from tests.pages import checked, notes, pictures
@@ -90,12 +92,12 @@ def test_the_warm_up_readies_each_worker_and_only_the_judges_on_disk(monkeypatch
     monkeypatch.setattr(hosting, "UNVISITED_SECONDS", 0)
     monkeypatch.setattr(hosting, "SETTLE_SECONDS", 0)
     monkeypatch.setattr(hosting.gc, "freeze", list)
-    monkeypatch.setattr(
-        "ptm_core.pretrained.judge_for", lambda task, _: SimpleNamespace(ready=lambda: task < "o")
-    )
-    monkeypatch.setattr("ptm_core.pretrained.warm", lambda _, task: warmed.append(task))
+    here, absent = JUDGES["tiny-bert"], replace(JUDGES["bert"], model="nobody/nothing")
+    monkeypatch.setattr("ptm_core.pretrained.judge_for", lambda t, _: here if t < "o" else absent)
+    monkeypatch.setattr("ptm_core.pretrained.warm", lambda *asked: warmed.append(asked))
     hosting._warm_up()
-    assert (sent, warmed) == ([warm_worker] * 3, ["mlm", "next", "nsp"])
+    assert (sent, [task for _, task in warmed]) == ([warm_worker] * 3, ["mlm", "next", "nsp"])
+    assert warmed[0][0].backend.engine == hosting.inference_queue().models.engine
 
 
 @pytest.fixture

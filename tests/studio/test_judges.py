@@ -2,6 +2,7 @@
 
 import gc
 import weakref
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from ptm_core.pretrained.attention import attend, fill_under
 from ptm_core.pretrained.edits import make_pair, notices, opinion
 from ptm_core.pretrained.tiny import FOLDER, TINY_JUDGES, _engine, judges_of, story_question, write
 from ptm_core.recipes import RECIPES, configure
+from ptm_core.serving.inference import InferenceQueue
 from ptm_core.text import find_sentences
 from ptm_core.training import advance, restore, save, start, train
 from scripts import make_tiny_judges
@@ -150,14 +152,16 @@ def test_a_paused_run_is_not_given_the_score_of_earlier_weights(few_stories):
     assert judges_of(ended)[0].score("nsp").value == ended.history.points[-1].scores["nsp"].accuracy
 
 
-def test_remembered_answers_do_not_keep_a_runs_weights(few_stories):
+def test_cached_answers_do_not_keep_a_runs_weights(few_stories):
     (judge,) = judges_of(train("roberta", few_stories, **SMALL))
+    queue = InferenceQueue()
+    judge = replace(judge, backend=queue.backend())
     answer, kept = fill(judge, BLANKED), weakref.ref(judge.state)
     assert fill(judge, BLANKED) is answer
     with pytest.raises(LabError):
         judge_pair(judge, "nsp", *PAIR)
     del judge
-    fill(JUDGES["tiny-bert"], BLANKED + " Next.")  # the desk has moved on
+    queue.submit(int).result()  # the worker has let go of the last question
     _engine.cache_clear()
     gc.collect()
     assert kept() is None

@@ -8,7 +8,7 @@ from ptm_core.corpora import Probe, Split, read_corpus
 from ptm_core.errors import LabError
 from ptm_core.recipes import RECIPES
 from ptm_core.training import advance, restore
-from ptm_core.training.runs.few_shot import few_shot
+from ptm_core.training.runs.few_shot import completes, few_shot
 
 RHYME = "owls hunt mice at night and sleep by day."
 
@@ -38,7 +38,7 @@ def test_a_causal_model_continues_and_samples_by_seed(rhymer):
     results = few_shot(model, prompts, 4)
     assert [result.shots for result in results] == [0, 1, 4]
     assert (results[0].accuracy, results[0].chance) == (1, 0.5)
-    assert not model.completes(Probe("owls hunt day", 10, 13))
+    assert not completes(model, Probe("owls hunt day", 10, 13))
 
 
 def test_a_masked_model_fills_each_blank(rhymer):

@@ -16,6 +16,7 @@ from ptm_core.training import (
     start,
     training_examples,
 )
+from ptm_core.training.runs.few_shot import completes
 
 UNKNOWN = 1
 
@@ -71,7 +72,7 @@ def test_a_model_that_favours_the_unknown_token_neither_guesses_it_nor_scores_by
         model.network.token_head.bias[UNKNOWN] = 100
     assert "[UNK]" not in dict(model.fill("一[MASK]", top=1000)[0])
     assert "[UNK]" not in model.generate("一", 20, temperature=10)
-    assert not model.completes(Probe("一龙", 1, 2))
+    assert not completes(model, Probe("一龙", 1, 2))
     example = corrupt("gpt", chinese.documents.train[0].text[:40], tokenizer=model.tokenizer)
     assert UNKNOWN in example.targets[0].labels
     assert model.score([example])["lm"].accuracy == 0

@@ -12,7 +12,7 @@ from app.language import t
 from ptm_core.figures import Chip, Row, TokenFigure
 from ptm_core.figures.guesses import guess_label
 from ptm_core.objectives import Example, Sampler
-from ptm_core.pretrained import JUDGES, generator_for, guess_targets
+from ptm_core.pretrained import generator_for, guess_targets
 from ptm_core.pretrained.on_examples import GENERATORS, GUESSERS, Guessed
 from ptm_core.text import Passage
 
@@ -24,18 +24,18 @@ def working(slow: bool = True) -> Iterator[None]:
 
 
 def generator(passage: Passage) -> Sampler | None:
-    return generator_for(passage.document.language)
+    return generator_for(passage.document.language, models.shared_judges())
 
 
 def offer_generator(at: Address, passage: Passage) -> None:
     with draw.fold(t("schemeviews.real_generator")):
-        if models.offer(at, JUDGES[GENERATORS[passage.document.language][0]]):
+        if models.offer(at, models.shared_judges()[GENERATORS[passage.document.language][0]]):
             st.rerun()
 
 
 def guesses(at: Address, example: Example) -> Guessed | None:
     """BERT's guesses; None while its download is on offer, or if nothing is hidden."""
-    judge = JUDGES[GUESSERS[example.document.language]]
+    judge = models.shared_judges()[GUESSERS[example.document.language]]
     with draw.guard():
         if models.offer(at, judge):
             with working():

@@ -13,7 +13,7 @@ from ptm_core.errors import LabError
 from ptm_core.figures import Chip, Row, TokenFigure
 from ptm_core.inference.inputs import BLANKS, language_of
 from ptm_core.messages import CORE, Message
-from ptm_core.pretrained import JUDGES, Judge, Task, generator_for
+from ptm_core.pretrained import Judge, Task, generator_for
 from ptm_core.pretrained.edits import Pair, make_pair, react, sample_replacement, units
 from ptm_core.pretrained.on_examples import GENERATORS
 from ptm_core.pretrained.reliability import unreadable
@@ -63,7 +63,7 @@ def view(at: Address) -> None:
     draw.caption(t("predict.compare.rule"))
     draw.notes(filter(None, (choice.passed_over for choice in choices.values())))
     wanted = [parts.better(judge, task) for task, judge in judges.items()]
-    if edit == "sample" and not generator_for(language):
+    if edit == "sample" and not generator_for(language, models.shared_judges()):
         wanted.append(models.judges()[GENERATORS[language][-1]])
     with opening:
         models.offer(at, *wanted)
@@ -94,8 +94,11 @@ def _summary(at: Address, judges: Judges, edits: Mapping[str, tuple[Pair, Pair]]
 
 def _offer_electra(at: Address, detector: Judge) -> None:
     """Below the picture, as the stand-in serves meanwhile."""
-    electra, generator = JUDGES["electra"], JUDGES["electra-generator"]
-    standing_in = detector == JUDGES["bert-rtd"] and "rtd" not in at.public
+    electra, generator = (
+        models.shared_judges()["electra"],
+        models.shared_judges()["electra-generator"],
+    )
+    standing_in = detector == models.shared_judges()["bert-rtd"] and "rtd" not in at.public
     if standing_in and models.obtainable(electra):
         draw.caption(t("predict.compare.stand_in"))
         models.offer(at, electra, *filter(models.obtainable, [generator]), name="electra")
@@ -118,7 +121,7 @@ def _written(at: Address, name: str, usual: str, *, shown: bool) -> str:
 
 def _sampled(judges: Judges, typed: Pair, seed: int) -> str:
     """With nothing downloaded, the tiny masked model samples, if it can read the text."""
-    sampler = generator_for(language_of(typed.text))
+    sampler = generator_for(language_of(typed.text), models.shared_judges())
     generator = sampler.judge if sampler else judges["mlm"]
     with parts.working():
         if not generator.ready() or unreadable(generator, "mlm", typed.text):

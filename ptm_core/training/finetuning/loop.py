@@ -19,7 +19,7 @@ from ptm_core.training.finetuning.heads import WithHead
 from ptm_core.training.finetuning.layout import InputLayout, Item
 from ptm_core.training.finetuning.results import Outcome, Prediction, Tuned
 from ptm_core.training.finetuning.settings import SHAPES, FineTuning
-from ptm_core.training.finetuning.text_to_text import TextToText
+from ptm_core.training.finetuning.text_to_text import TextToTextModel
 from ptm_core.training.runs.cache import tokenizer_of
 from ptm_core.training.runs.checkpoint import load_model
 from ptm_core.training.runs.hardware import hardware
@@ -32,7 +32,7 @@ WARMUP = 15
 WEIGHT_DECAY = 0.01
 MANY_UNKNOWN = 0.02
 
-Model = WithHead | TextToText
+Model = WithHead | TextToTextModel
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _model(state: State, tasks: Sequence[Task], settings: FineTuning) -> Model:
     network.requires_grad_(not settings.frozen)
     layout = InputLayout(state.settings, tokenizer_of(state.tokenizer), state.corpus.language)
     if settings.text_to_text:
-        return TextToText(network, layout, tasks, state.settings.form)
+        return TextToTextModel(network, layout, tasks, state.settings.form)
     network.decoder = None  # a head reads the encoder
     return WithHead(network, layout, tasks[0], settings)
 
@@ -188,7 +188,7 @@ def _notes(
         yield Message("finetuning.notes.unknown", share=unknown)
     if cut := sum(item.cut for item in items):
         yield Message("finetuning.notes.cut", count=cut, length=model.layout.length)
-    if isinstance(model, TextToText):
+    if isinstance(model, TextToTextModel):
         yield Message("finetuning.notes.prefix")
     elif state.settings.form.endswith("encoder-decoder"):
         yield Message("finetuning.notes.encoder")

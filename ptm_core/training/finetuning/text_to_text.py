@@ -9,6 +9,8 @@ from torch import Tensor, nn
 
 from ptm_core.corpora import Labelled, Mark, Task
 from ptm_core.errors import LabError
+from ptm_core.inference.decoding import Unfinished, decode
+from ptm_core.inference.engine import Floats
 from ptm_core.nn.network import Network
 from ptm_core.objectives import Example
 from ptm_core.objectives.packing import ints, lay_out
@@ -22,7 +24,7 @@ from ptm_core.training.finetuning.settings import SHAPES
 Tokens = tuple[int, ...]
 
 
-class TextToText(nn.Module):
+class TextToTextModel(nn.Module):
     """The target is a class's name, the answer's words, or each entity after its tag's name.
 
     A sentinel stands where T5 writes the task's name, which a small vocabulary may not spell.
@@ -85,24 +87,15 @@ class TextToText(nn.Module):
         return loss, loss
 
     def predict(self, items: Sequence[Item], task: Task) -> list[Prediction]:
-        written = self._write(items)
-        return [self._read(item, tuple(t), task) for item, t in zip(items, written, strict=True)]
-
-    def _write(self, items: Sequence[Item]) -> list[list[int]]:
-        """Greedy decoding."""
-        written: list[list[int]] = [[] for _ in items]
-        going = list(range(len(items)))
-        while going:
-            batch = collate([self._teaching(items[row], written[row]) for row in going])
+        def next_logits(written: Unfinished) -> Floats:
+            batch = collate([self._teaching(items[row], ids) for row, ids in written.items()])
             (scored,) = batch.targets.values()
-            last = scored.at.view(len(going), -1)[:, -1]
+            last = scored.at.view(len(written), -1)[:, -1]
             states = self.network(batch.inputs, batch.decoder, last).states
-            best = dict(zip(going, self.network.logits(states).argmax(-1).tolist(), strict=True))
-            going = [row for row in going if best[row] != self.specials.eos]
-            for row in going:
-                written[row].append(best[row])
-            going = [row for row in going if len(written[row]) <= self.longest]
-        return written
+            return self.network.logits(states).detach().numpy()
+
+        written = decode(next_logits, self.longest + 1, [self.specials.eos], rows=len(items))
+        return [self._read(item, tuple(t), task) for item, t in zip(items, written, strict=True)]
 
     def _read(self, item: Item, tokens: Tokens, task: Task) -> Prediction:
         """What was written, as an answer. Text that is no answer counts as wrong, as in T5."""

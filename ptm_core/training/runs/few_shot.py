@@ -25,15 +25,18 @@ def few_shot(model: Trained, prompts: Split[Probe], most: int) -> tuple[FewShot,
     for shots in sorted({0, 1, most}):
         rng, asked = default_rng(shots), []
         for question in questions:
-            others = [shot.text for shot in prompts.train if not _gives_away(shot, question)]
+            others = [shot.text for shot in prompts.train if shot.answer != question.answer]
             lead = "".join(others[k] + gap for k in rng.permutation(len(others))[:shots])
             start, end = question.start + len(lead), question.end + len(lead)
             asked.append(replace(question, text=lead + question.text, start=start, end=end))
         longest = max(len(model.tokenizer.encode(probe.text[: probe.end])[0]) for probe in asked)
         if longest <= model.max_tokens or model.network.config.memory:
-            results.append(FewShot(shots, fmean(map(model.completes, asked)), chance))
+            results.append(FewShot(shots, fmean(completes(model, p) for p in asked), chance))
     return tuple(results)
 
 
-def _gives_away(shot: Probe, question: Probe) -> bool:
-    return shot.answer == question.answer
+def completes(model: Trained, probe: Probe) -> bool:
+    """Are the model's likeliest tokens exactly the probe's answer, the answer being hidden?"""
+    ids, offsets = model.tokenizer.encode(probe.text)
+    blanks = [at for at, (a, b) in enumerate(offsets) if b > probe.start and a < probe.end]
+    return all(int(model.logits_at(ids, blanks, at).argmax()) == ids[at] for at in blanks)
