@@ -107,7 +107,7 @@ def _published(at: Address, model: Model) -> None:
 def _loss(model: Model) -> None:
     symbol, heads = loss_of(model.name)
     with draw.fold(t("models.loss")):
-        named = " + ".join(f"`{head}` ({say(loss_title(head))})" for head in heads)
+        named = ", ".join(f"`{head}` ({say(loss_title(head))})" for head in heads)
         st.markdown(t("models.loss_heads", heads=named))
         _source(symbol)
 
