@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ptm_core.masks import Mask
+from ptm_core.nn import speedups
 from ptm_core.nn.config import Architecture
 from ptm_core.nn.layers import Dropout, Linear
 from ptm_core.nn.positions import POSITIONS, Shapes
@@ -69,11 +70,14 @@ class Attention(nn.Module):
 
     def forward(self, x: Tensor, context: Tensor, grid: AttentionGrid, dropout: Dropout) -> Tensor:
         """(B, q, H) and (B, k, H) -> (B, q, H)."""
+        needs_weights = self.relative or dropout.rate or grid.record is not None
+        if not needs_weights and speedups.has_few_queries(self.heads, x, context):
+            return speedups.attend_few_queries(self, x, context, grid)  # equal to what follows
         q, k, v = (
             projected.unflatten(-1, (self.heads, -1)).transpose(1, 2)  # (B, A, q or k, d)
             for projected in (self.query(x), self.key(context), self.value(context))
         )
-        if self.relative or dropout.rate or grid.record is not None:
+        if needs_weights:
             mixed = dropout(self.weights(q, k, grid)) @ v
         else:  # the same arithmetic in one call; a query that may see nothing gets zeros
             mask = None if grid.allowed is None else grid.allowed[:, None]
@@ -91,18 +95,23 @@ class Attention(nn.Module):
             terms["previous"] = grid.record[-1].scores
         first, *others = terms.values()
         scores = sum(others, first)
-        if grid.allowed is None:
-            allowed, weights = scores.new_ones(1, dtype=torch.bool), scores.softmax(dim=-1)
-        else:
-            # Softmax turns -inf into exactly 0. A row that is all -inf would give NaN, and equal
-            # weights would show XLNet's first query its own answer, so such a row gets zeros.
-            allowed = grid.allowed[:, None]
-            empty = ~allowed.any(dim=-1, keepdim=True)
-            weights = (scores + torch.where(allowed | empty, 0.0, -torch.inf)).softmax(-1) * ~empty
+        allowed = None if grid.allowed is None else grid.allowed[:, None]
+        weights = self.softmax(scores, allowed)
         if grid.record is not None:
+            allowed = scores.new_ones(1, dtype=torch.bool) if allowed is None else allowed
             terms = {name: term.expand_as(scores) for name, term in terms.items()}
             grid.record.append(AttentionTrace(terms, scores, weights, allowed.expand_as(scores)))
         return weights
+
+    @staticmethod
+    def softmax(scores: Tensor, allowed: Tensor | None) -> Tensor:
+        """A hidden key's score becomes -inf, which softmax turns into a weight of exactly 0."""
+        if allowed is None:
+            return scores.softmax(dim=-1)
+        # A row that is all -inf would give NaN, and equal weights would show XLNet's first query
+        # its own answer, so such a row gets zeros.
+        empty = ~allowed.any(dim=-1, keepdim=True)
+        return (scores + torch.where(allowed | empty, 0.0, -torch.inf)).softmax(dim=-1) * ~empty
 
 
 def _parameters(shapes: Shapes) -> nn.Module:

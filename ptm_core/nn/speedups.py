@@ -1,17 +1,20 @@
-"""Two ways to do less work for the same numbers. Tests hold each equal to the plain path."""
+"""Three ways to do less work for the same numbers. Tests hold each equal to the plain path."""
+
+from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ptm_core.nn.attention import AttentionGrid
-from ptm_core.nn.layers import Dropout
-from ptm_core.nn.transformer import Source, Stack
-from ptm_core.nn.values import Inputs
+if TYPE_CHECKING:
+    from ptm_core.nn.attention import Attention, AttentionGrid
+    from ptm_core.nn.layers import Dropout
+    from ptm_core.nn.transformer import Source, Stack
+    from ptm_core.nn.values import Inputs
 
 CHUNK = 256
 
@@ -71,6 +74,32 @@ def prune_last_block(
     states: list[Tensor] = stack(inputs, grid, dropout, source, depth=-1)
     last = stack.blocks[-1](rows.pick(states[-1]), states[-1], rows.narrow(grid), dropout, source)
     return [*states, last]
+
+
+def has_few_queries(heads: int, x: Tensor, context: Tensor) -> bool:
+    """Whether `attend_few_queries` needs under half the multiplications of keys and values."""
+    q, (_, k, width) = x.shape[1], context.shape
+    return 2 * q * (width + (heads - 1) * k) < k * width
+
+
+def attend_few_queries(layer: Attention, x: Tensor, context: Tensor, grid: AttentionGrid) -> Tensor:
+    """Attention that projects the few queries, and never the many keys and values.
+
+    q.(W_k c) = (W_k^T q).c, and a weighted mean of W_v c is W_v times the weighted mean of c.
+    """
+    heads = (layer.heads, -1)
+    w_k, w_v = (part.weight.view(*heads, x.shape[2]) for part in (layer.key, layer.value))
+    q = (layer.query(x) * layer.scale).view(*x.shape[:2], *heads)
+    scores = torch.einsum("bqah,bkh->bqak", torch.einsum("bqad,adh->bqah", q, w_k), context)
+    if layer.key.bias is not None:
+        scores = scores + (q * layer.key.bias.view(heads)).sum(dim=-1, keepdim=True)
+    allowed = None if grid.allowed is None else grid.allowed[:, :, None]
+    weights = layer.softmax(scores, allowed)
+    mixed = torch.einsum("bqah,adh->bqad", torch.einsum("bqak,bkh->bqah", weights, context), w_v)
+    if layer.value.bias is not None:
+        mixed = mixed + weights.sum(dim=-1, keepdim=True) * layer.value.bias.view(heads)
+    result: Tensor = layer.output(mixed.flatten(2))
+    return result
 
 
 def chunked_cross_entropy(x: Tensor, table: Tensor, bias: Tensor, labels: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from ptm_core.errors import LabError
 from ptm_core.messages import CORE
-from ptm_core.nn import FAMILIES, Architecture
+from ptm_core.nn import FAMILIES, Architecture, speedups
 from ptm_core.nn.heads import Answer, Classifier, ReplacedToken, SpanBoundary
 from ptm_core.nn.network import Inputs, Network
 from ptm_core.nn.size import flops, parameters
@@ -46,6 +46,24 @@ def test_scoring_some_positions_equals_the_full_pass(build, family, at):
     torch.testing.assert_close(
         (short, fast, gradients(net, fast)),
         (full, plain, gradients(net, plain)),
+        atol=1e-4,
+        rtol=1e-4,
+    )
+
+
+@pytest.mark.parametrize("at", [[0, 13, 26], [11, 1, 12]], ids=["one a row", "two"])
+@pytest.mark.parametrize("family", ["bert", "gpt2", "bart", "t5"])
+def test_attention_for_few_queries_equals_the_plain_one(build, monkeypatch, family, at):
+    """With two streams the query at position 0 may see nothing."""
+    changes = {"two_streams": True} if family == "bert" else {}
+    net, at, calls = build(family, width=32, heads=2, **changes), torch.tensor(at), []
+    attend = speedups.attend_few_queries
+    monkeypatch.setattr(speedups, "attend_few_queries", lambda *a: calls.append(1) or attend(*a))
+    fast, plain = call(net, at=at).states, call(net, at=at, trace=True).states
+    assert calls
+    torch.testing.assert_close(
+        (fast, gradients(net, fast.sin().sum())),
+        (plain, gradients(net, plain.sin().sum())),
         atol=1e-4,
         rtol=1e-4,
     )
