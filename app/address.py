@@ -51,7 +51,7 @@ def parse(address: str) -> tuple[str, dict[str, str]]:
 
 
 @dataclass
-class Memory:
+class AddressHistory:
     """What has happened to an address since the user came to it."""
 
     typed: set[str] = field(default_factory=set)  # parameters from outside that have yet to fit
@@ -70,7 +70,7 @@ class Address:
     public: MutableMapping[str, str]
     private: MutableMapping[str, str]
     scope: str = ""  # tells an embedded view's widgets from those of its host
-    memory: Memory = field(default_factory=Memory)
+    memory: AddressHistory = field(default_factory=AddressHistory)
     used: dict[str, str | None] = field(default_factory=dict)  # by this run: what Share keeps
     ignored: set[str] = field(default_factory=set)  # parameters with bad values
     texts: dict[str, str] = field(default_factory=dict)  # what this run read of the user's writing
@@ -85,9 +85,9 @@ class Address:
         """The address in the browser."""
         public, arrived = Query.of_page(page)
         if "memory" not in st.session_state:  # only a new session's address can have been typed
-            st.session_state["memory"] = Memory(set(public))
+            st.session_state["memory"] = AddressHistory(set(public))
         elif arrived:
-            st.session_state["memory"] = Memory()
+            st.session_state["memory"] = AddressHistory()
         private = st.session_state.setdefault("written", {})
         return cls(page, public, private, memory=st.session_state["memory"])
 
@@ -98,7 +98,7 @@ class Address:
         slot = f"embedded/{key}"
         if slot not in st.session_state or st.session_state[slot][0] != address:
             given = {"display": "bare", **parameters}
-            st.session_state[slot] = (address, given, {}, Memory(set(parameters)))
+            st.session_state[slot] = (address, given, {}, AddressHistory(set(parameters)))
         _, public, private, memory = st.session_state[slot]
         return cls(page, public, private, scope=key, memory=memory)
 

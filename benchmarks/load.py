@@ -30,7 +30,7 @@ import psutil
 from app.address import link
 from app.language import CATALOGUE
 from benchmarks.driver import serving
-from benchmarks.tab import Drawn, Tab, open_tab
+from benchmarks.tab import PageContents, Tab, open_tab
 from ptm_core.pretrained import JUDGES
 from ptm_core.serving.hosting import class_threads
 
@@ -73,7 +73,7 @@ class Record:
     memory: list[float] = field(default_factory=list)
     runs_started: int = 0
 
-    def check(self, drawn: Drawn, picture: bool = False) -> Drawn:
+    def check(self, drawn: PageContents, picture: bool = False) -> PageContents:
         self.errors.update(drawn.errors or ["No picture"] * (picture and not drawn.pictures))
         return drawn
 
@@ -161,7 +161,7 @@ async def train(site: str, token: str, number: int, end: float, record: Record) 
             record.check(await tab.go(press=page.buttons["Delete"]))
 
 
-async def watch(tab: Tab, page: Drawn, record: Record) -> Drawn:
+async def watch(tab: Tab, page: PageContents, record: Record) -> PageContents:
     """Poll as the browser would, until the page stops asking."""
     record.check(page)
     while tab.polls:

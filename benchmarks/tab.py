@@ -14,7 +14,7 @@ from app.visitor import COOKIE
 
 
 @dataclass
-class Drawn:
+class PageContents:
     """What one run of the page put on it."""
 
     pictures: int = 0
@@ -46,7 +46,9 @@ class Tab:
         self.polls: dict[str, float] = {}
         """The fragments that the page wants run again, with their intervals."""
 
-    async def go(self, address: str | None = None, press: str = "", fragment: str = "") -> Drawn:
+    async def go(
+        self, address: str | None = None, press: str = "", fragment: str = ""
+    ) -> PageContents:
         """Open an address, press the button with an id, or run a fragment; wait for the end."""
         self._address, self.asked = address or self._address, self.asked + 1
         parts, request = urlsplit(self._address), BackMsg()
@@ -60,8 +62,8 @@ class Tab:
         await self._socket.send(request.SerializeToString())
         return await self._drawn()
 
-    async def _drawn(self) -> Drawn:
-        drawn, polls = Drawn(), dict[str, float]()
+    async def _drawn(self) -> PageContents:
+        drawn, polls = PageContents(), dict[str, float]()
         while True:
             message = ForwardMsg.FromString(await self._socket.recv(decode=False))
             if message.metadata.cacheable and not message.ref_hash:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from app.address import parse
-from app.course.tables import ByLanguage, Link, Table, Text, fault, links
+from app.course.tables import ByLanguage, Link, Text, TomlTable, fault, links
 from ptm_core.errors import LabError
 from ptm_core.messages import LANGUAGES
 
@@ -40,12 +40,12 @@ class Lesson:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class LoadedLessons:
     lessons: dict[str, Lesson]  # by name, in order
     faults: list[LabError]  # one for each file that was left out
 
 
-def shelf() -> Shelf:
+def load_lessons() -> LoadedLessons:
     """Every lesson, in the order of the files' names. An edited file is read again."""
     found: dict[str, tuple[Path, Lesson]] = {}
     faults = []
@@ -60,7 +60,7 @@ def shelf() -> Shelf:
         except LabError as error:
             faults.append(error)
     ordered = sorted(found.items(), key=lambda item: item[1][0].name)
-    return Shelf({name: lesson for name, (_, lesson) in ordered}, faults)
+    return LoadedLessons({name: lesson for name, (_, lesson) in ordered}, faults)
 
 
 def _version(file: Path) -> tuple[int, int] | None:
@@ -77,7 +77,7 @@ def _cached(file: Path, _version: object) -> Lesson:
 
 
 def read_lesson(file: Path) -> Lesson:
-    table = Table.of_file(file)
+    table = TomlTable.of_file(file)
     table.allow("title", "summary", "step", "link")
     steps = tuple(map(_step, table.tables("step")))
     if not steps:
@@ -85,7 +85,7 @@ def read_lesson(file: Path) -> Lesson:
     return Lesson(table.text("title"), table.text("summary", _NOTHING), steps, links(table))
 
 
-def _step(table: Table) -> Step:
+def _step(table: TomlTable) -> Step:
     table.allow(
         *("title", "view", "text", "controls", "ask", "choices", "answer"),
         *("then", "explain", "needs", "offline"),
@@ -110,7 +110,7 @@ def _step(table: Table) -> Step:
     return step
 
 
-def _answer(table: Table, choices: ByLanguage[tuple[str, ...]]) -> int | None:
+def _answer(table: TomlTable, choices: ByLanguage[tuple[str, ...]]) -> int | None:
     count, *others = {len(each) for each in choices.values()}
     if others:
         raise fault(table.place, "uneven")

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from app.course.tables import Link, Table, Text, links
+from app.course.tables import Link, Text, TomlTable, links
 from ptm_core.messages import LANGUAGES, Language
 
 
@@ -20,7 +20,7 @@ class Topic:
 
 
 @dataclass(frozen=True)
-class Claim:
+class TrueOrFalse:
     says: Text
     true: bool
     because: Text
@@ -35,8 +35,8 @@ class Term:
     also: Text  # other names for it, which only the search reads
 
 
-def _file(name: str) -> Table:
-    return Table.of_file(Path(__file__).with_name(f"{name}.toml"))
+def _file(name: str) -> TomlTable:
+    return TomlTable.of_file(Path(__file__).with_name(f"{name}.toml"))
 
 
 @cache
@@ -48,12 +48,14 @@ def lecture() -> tuple[Topic, ...]:
 
 
 @cache
-def claims() -> dict[str, tuple[Claim, ...]]:
+def claims() -> dict[str, tuple[TrueOrFalse, ...]]:
     """By topic. A topic's title is `learn.claims.topics.<name>`."""
     file = _file("claims")
     return {
         topic: tuple(
-            Claim(row.text("says"), row.flag("true"), row.text("because"), row.address("view"))
+            TrueOrFalse(
+                row.text("says"), row.flag("true"), row.text("because"), row.address("view")
+            )
             for row in file.tables(topic)
         )
         for topic in file.values

@@ -21,14 +21,14 @@ def fault(place: str, key: str, /, **values: object) -> LabError:
 
 
 @dataclass(frozen=True)
-class Table:
+class TomlTable:
     """One table of a file. A value is given once for both languages, or as `.en` and `.zh`."""
 
     place: str
     values: Mapping[str, Any]
 
     @classmethod
-    def of_file(cls, file: Path) -> "Table":
+    def of_file(cls, file: Path) -> "TomlTable":
         try:
             return cls(file.name, tomllib.loads(file.read_text(encoding="utf-8-sig")))
         except UnicodeDecodeError:
@@ -78,11 +78,11 @@ class Table:
             raise fault(self.place, "not_flag", name=name)
         return given
 
-    def tables(self, name: str) -> list["Table"]:
+    def tables(self, name: str) -> list["TomlTable"]:
         given = self.values.get(name, [])
         if not isinstance(given, list) or not all(isinstance(each, dict) for each in given):
             raise fault(self.place, "not_tables", name=name)
-        return [Table(f"{self.place}, [[{name}]] {n}", each) for n, each in enumerate(given, 1)]
+        return [TomlTable(f"{self.place}, [[{name}]] {n}", each) for n, each in enumerate(given, 1)]
 
     def address(self, name: str, otherwise: Text | None = None, *, text: bool = True) -> Text:
         """A view's address, with the table's `text` in it. A whole link from Share will do."""
@@ -113,7 +113,7 @@ class Link:
     view: Text
 
 
-def links(table: Table) -> tuple[Link, ...]:
+def links(table: TomlTable) -> tuple[Link, ...]:
     found = table.tables("link")
     for each in found:
         each.allow("label", "view", "text")

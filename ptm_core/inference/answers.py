@@ -65,7 +65,7 @@ class PairVerdict:
 
 
 @dataclass(frozen=True, slots=True)
-class Suspect:
+class TokenVerdict:
     """A token as typed at characters [start, end), and the probability that it was replaced."""
 
     token: str
@@ -77,11 +77,11 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Detected:
-    tokens: tuple[Suspect, ...]
+    tokens: tuple[TokenVerdict, ...]
     notes: tuple[Message, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        fields = Suspect.__slots__
+        fields = TokenVerdict.__slots__
         return {"tokens": [{name: getattr(t, name) for name in fields} for t in self.tokens]}
 
 

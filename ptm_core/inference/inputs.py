@@ -1,4 +1,4 @@
-"""Text as a judge reads it: blanks, unknown words, and cuts that the reader is told of."""
+"""Tokenize typed text: its blanks, and notes on unknown words and on truncation."""
 
 import re
 from collections.abc import Sequence

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ptm_core.errors import LabError
-from ptm_core.inference.answers import Detected, PairVerdict, Suspect
+from ptm_core.inference.answers import Detected, PairVerdict, TokenVerdict
 from ptm_core.inference.engine import Engine, Task
 from ptm_core.inference.inputs import tokenize
 from ptm_core.messages import Message
@@ -28,7 +28,7 @@ def pack_pair(engine: Engine, first: str, second: str) -> tuple[Ints, Ints, tupl
     return ids, segments, notes
 
 
-def weigh_pair(engine: Engine, task: Task, first: str, second: str) -> PairVerdict:
+def classify_pair(engine: Engine, task: Task, first: str, second: str) -> PairVerdict:
     ids, segments, notes = pack_pair(engine, first, second)
     return PairVerdict(engine.pair(task, ids, segments), notes)
 
@@ -43,5 +43,5 @@ def find_replaced(engine: Engine, text: str) -> Detected:
     tokens = []
     for i, (start, end) in enumerate(encoded.offsets.tolist()):
         start = end - len(text[start:end].lstrip())  # some vocabularies count the space before
-        tokens.append(Suspect(text[start:end], start, end, probabilities[i], unknown[i]))
+        tokens.append(TokenVerdict(text[start:end], start, end, probabilities[i], unknown[i]))
     return Detected(tuple(tokens), encoded.notes)

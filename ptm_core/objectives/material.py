@@ -36,7 +36,7 @@ def suits(need: Need | None, passage: Passage) -> bool:
 
 
 @dataclass(frozen=True)
-class Material:
+class SchemeInput:
     """What a scheme will read, and the notes that say where it came from."""
 
     passage: Passage
@@ -44,7 +44,7 @@ class Material:
     notes: tuple[Message, ...]
 
 
-def gather(scheme: Scheme, passage: Passage, other: str | None = None) -> Material:
+def gather(scheme: Scheme, passage: Passage, other: str | None = None) -> SchemeInput:
     """The user's passage if it suits the scheme, else a built-in one; and an unrelated one."""
     language, tokenizer, notes = passage.document.language, passage.document.tokenizer, []
     if not suits(scheme.needs, passage) and (example := example_text(scheme, language)):
@@ -54,9 +54,9 @@ def gather(scheme: Scheme, passage: Passage, other: str | None = None) -> Materi
         notes.append(Message(f"material.read_as.{scheme.needs}"))
     built_in = other_text(scheme, language)
     if built_in is None:
-        return Material(passage, (), tuple(notes))
+        return SchemeInput(passage, (), tuple(notes))
     if other is None:
         notes.append(Message("material.supplied.other"))
     elif is_blank(other):
         raise LabError("objectives.other_document")
-    return Material(passage, (read(built_in if other is None else other, tokenizer),), (*notes,))
+    return SchemeInput(passage, (read(built_in if other is None else other, tokenizer),), (*notes,))

@@ -31,7 +31,7 @@ SINGLE_STREAM_MASKS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Maps:
+class AttentionMaps:
     weights: Floats  # (layers, heads, queries, keys); every row sums to 1
     queries: tuple[str, ...]
     keys: tuple[str, ...]
@@ -39,7 +39,7 @@ class Maps:
 
 @dataclass(frozen=True)
 class Attended:
-    maps: dict[AttentionKind, Maps]
+    maps: dict[AttentionKind, AttentionMaps]
     notes: tuple[Message, ...]
 
 
@@ -78,7 +78,9 @@ def attend(judge: Judge, text: str, mask: Mask | None = None) -> Attended:
     source = _labels(engine, ids)
     decoded = source if target is None else _labels(engine, target)
     axes = {"self": (source, source), "decoder": (decoded, decoded), "cross": (decoded, source)}
-    return Attended({kind: Maps(w, *axes[kind]) for kind, w in weights.items()}, encoded.notes)
+    return Attended(
+        {kind: AttentionMaps(w, *axes[kind]) for kind, w in weights.items()}, encoded.notes
+    )
 
 
 @question(keep=512)

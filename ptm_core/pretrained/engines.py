@@ -30,7 +30,7 @@ def _layers(weights: Sequence[Tensor]) -> Floats:
 
 
 class HubEngine(Engine):
-    """Its weights need no gradient, so no call here builds a graph."""
+    """A model of transformers'. Its weights need no gradient, so no call builds a graph."""
 
     tokenizer: HubTokenizer
 

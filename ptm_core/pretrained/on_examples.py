@@ -105,13 +105,13 @@ def _shown(example: Example, targets: Targets, index: int, typed: str) -> str | 
     return MARK * tokenizer.token(drawn).startswith(MARK) + spelled(tokenizer, drawn)
 
 
-Row = tuple[str, tuple[Guess, ...], float, int | None, int, bool]
+GuessFields = tuple[str, tuple[Guess, ...], float, int | None, int, bool]
 
 
 @question(keep=1024)
 def _guess(
     judge: Judge, text: str, changes: tuple[Change, ...], top: int
-) -> tuple[list[Row | None], tuple[Message, ...]]:
+) -> tuple[list[GuessFields | None], tuple[Message, ...]]:
     engine = judge.open("mlm")
     tokenizer = engine.tokenizer
     encoded = tokenize_as_drawn(tokenizer, text, changes).cut(engine.limit - 2)
@@ -121,7 +121,7 @@ def _guess(
         tokenizer, softmax(engine.masked(encoded.framed()[None], encoded.blanks + 1)[0])
     )
 
-    def row(start: int) -> Row | None:
+    def row(start: int) -> GuessFields | None:
         if (blank := blank_at(encoded, start)) is None:
             return None
         typed, p = encoded.typed(encoded.blanks[blank]), rows[blank]
@@ -136,7 +136,7 @@ def _guess(
 
 
 @dataclass(frozen=True)
-class Generator:
+class MaskedLMGenerator:
     """ELECTRA's generator (Clark et al. 2020, section 2), played by a masked language model."""
 
     judge: Judge
@@ -167,10 +167,12 @@ class Generator:
         return np.array(drawn, dtype=np.int64)
 
 
-def generator_for(language: Language, among: Mapping[str, Judge] = JUDGES) -> Generator | None:
+def generator_for(
+    language: Language, among: Mapping[str, Judge] = JUDGES
+) -> MaskedLMGenerator | None:
     """The best generator that is downloaded, if any is."""
     judges = (among[name] for name in GENERATORS[language])
-    return next((Generator(judge) for judge in judges if judge.ready()), None)
+    return next((MaskedLMGenerator(judge) for judge in judges if judge.ready()), None)
 
 
 @question(keep=64)

@@ -9,7 +9,7 @@ from ptm_core.inference.answers import Detected, Filled, PairVerdict
 from ptm_core.inference.engine import TASKS, Task
 from ptm_core.inference.filling import FILLERS, FILLING_TASKS
 from ptm_core.inference.inputs import BLANKS, language_of
-from ptm_core.inference.verdicts import find_replaced, weigh_pair
+from ptm_core.inference.verdicts import classify_pair, find_replaced
 from ptm_core.messages import Language, Message
 from ptm_core.pretrained import files
 from ptm_core.pretrained.judge import Judge, question
@@ -119,7 +119,7 @@ def fill(
 @question(keep=2048)
 def judge_pair(judge: Judge, task: Task, first: str, second: str) -> PairVerdict:
     """nsp: the probability that `second` came next. sop: that the two are in order."""
-    return weigh_pair(judge.open(task), task, first, second)
+    return classify_pair(judge.open(task), task, first, second)
 
 
 @question(keep=512)

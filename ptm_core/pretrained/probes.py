@@ -2,7 +2,7 @@
 
 from ptm_core.inference.engine import Engine, Task
 from ptm_core.inference.filling import FILLERS
-from ptm_core.inference.verdicts import find_replaced, weigh_pair
+from ptm_core.inference.verdicts import classify_pair, find_replaced
 from ptm_core.messages import Language, Message
 
 # A text with a blank, and the answers of which one must be among the first five guesses.
@@ -67,7 +67,7 @@ def _pair_gaps(engine: Engine, task: Task, language: Language) -> list[float]:
     pairs = PAIRS[language]
     wrong = [(b, a) if task == "sop" else (a, pairs[i - 1][1]) for i, (a, b) in enumerate(pairs)]
     return [
-        weigh_pair(engine, task, *good).p - weigh_pair(engine, task, *bad).p
+        classify_pair(engine, task, *good).p - classify_pair(engine, task, *bad).p
         for good, bad in zip(pairs, wrong, strict=True)
     ]
 

@@ -25,7 +25,7 @@ status: dict[str, Any] = {"answered": False, "done": 0, "total": None, "finished
 _FINAL = (socket.gaierror, ConnectionRefusedError, errors.RemoteEntryNotFoundError)
 
 
-class Bar(silent_tqdm):
+class ProgressCounter(silent_tqdm):
     """In place of the library's progress bar."""
 
     def __init__(self, initial: int = 0, **_: object) -> None:
@@ -54,7 +54,7 @@ def run(hurry: bool, fetch: bool, repository: str, revision: str, names: list[st
 
     status.update(total=sum(ThreadPoolExecutor().map(lacking, names)), answered=True)
     for name in names if fetch else []:
-        hf.hf_hub_download(repository, name, revision=revision, tqdm_class=Bar)
+        hf.hf_hub_download(repository, name, revision=revision, tqdm_class=ProgressCounter)
     status["done"] = max(status["done"], status["total"])
 
 

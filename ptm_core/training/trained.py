@@ -13,7 +13,7 @@ from ptm_core.inference.decoding import Unfinished, decode, greedy
 from ptm_core.inference.engine import Floats, Task
 from ptm_core.inference.filling import fill_masked
 from ptm_core.inference.inputs import BLANK, BLANKS, tokenize
-from ptm_core.inference.verdicts import weigh_pair
+from ptm_core.inference.verdicts import classify_pair
 from ptm_core.nn.values import Trace
 from ptm_core.objectives import Example
 from ptm_core.objectives.packing import ints
@@ -105,7 +105,7 @@ class Trained:
     def pair(self, first: str, second: str, head: str | None = None) -> float:
         """The probability that `second` is next (``nsp``), or that they are in order (``sop``)."""
         head = self._require(*([head] if head else ["nsp", "sop"]))
-        return weigh_pair(self.engine, cast(Task, head), first, second).p
+        return classify_pair(self.engine, cast(Task, head), first, second).p
 
     def replaced(self, text: str) -> tuple[Document, list[float]]:
         """The tokens of `text`, and the probability that each was replaced."""

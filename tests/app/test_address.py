@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.address import Address, Memory, link, parse
+from app.address import Address, AddressHistory, link, parse
 from tests.pages import figures, notes
 
 NEARLY_VALID = st.sampled_from(
@@ -29,7 +29,7 @@ VALUES = NEARLY_VALID | st.text(max_size=20)
 
 @given(VALUES)
 def test_any_value_reads_as_its_type_and_within_its_range(value):
-    at = Address("home", {"x": value}, {}, memory=Memory(typed={"x"}))
+    at = Address("home", {"x": value}, {}, memory=AddressHistory(typed={"x"}))
     assert at.integer("x", 2, 1, 5) in range(1, 6)
     assert 0 <= at.number("x", 0.5, 0, 1) <= 1
     assert at.flag("x") in (True, False)

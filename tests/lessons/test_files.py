@@ -7,8 +7,8 @@ import pytest
 
 from app.address import parse
 from app.course import reference
-from app.course.lessons import FOLDER_VARIABLE, OURS, shelf
-from app.course.tables import Table
+from app.course.lessons import FOLDER_VARIABLE, OURS, load_lessons
+from app.course.tables import TomlTable
 from tests.lessons.visiting import LESSONS, choose, links, prose
 from tests.pages import chips, notes
 
@@ -26,7 +26,7 @@ def folder(tmp_path, monkeypatch):
 
 def test_the_manuals_example_is_a_lesson(folder, open_page):
     (folder / "035-rates.toml").write_text(EXAMPLE, encoding="utf-8-sig")  # as Notepad saves it
-    assert list(shelf().lessons)[2:5] == ["bert", "rates", "spans"]
+    assert list(load_lessons().lessons)[2:5] == ["bert", "rates", "spans"]
     app = open_page("/learn?lesson=rates&lang=zh")
     few = chips(app, 1).count("[MASK]")
     assert chips(choose(app, 0), 1).count("[MASK]") > few
@@ -38,14 +38,14 @@ def test_a_file_replaces_ours_of_the_same_name_and_an_edit_shows_at_once(folder)
     file = folder / "030-bert.toml"
     for title in ("Mine", "Mine, edited"):
         file.write_text(SMALLEST.replace('"T"', f'"{title}"'))
-        assert list(shelf().lessons) == list(LESSONS)
-        assert shelf().lessons["bert"].title["zh"] == title
+        assert list(load_lessons().lessons) == list(LESSONS)
+        assert load_lessons().lessons["bert"].title["zh"] == title
 
 
 def test_a_link_from_share_can_be_pasted_whole(folder):
     shared = "http://10.0.0.5:8501/masks?lang=en&view=cost&display=presenter"
     (folder / "own.toml").write_text(SMALLEST.replace("/masks", shared))
-    assert shelf().lessons["own"].steps[0].view["zh"] == "/masks?view=cost"
+    assert load_lessons().lessons["own"].steps[0].view["zh"] == "/masks?view=cost"
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_link_from_share_can_be_pasted_whole(folder):
 )
 def test_a_broken_file_is_explained_and_spares_the_rest(folder, content, said):
     (folder / "own.toml").write_bytes(content if isinstance(content, bytes) else content.encode())
-    found = shelf()
+    found = load_lessons()
     assert found.lessons == LESSONS
     (fault,) = found.faults
     assert re.match(f"own.toml.*{said}", str(fault))
@@ -114,7 +114,7 @@ def untranslated(table):
 def test_everything_we_ship_is_in_both_languages():
     files = [*OURS.glob("*.toml"), *Path(reference.__file__).parent.glob("*.toml")]
     assert len(files) == len(LESSONS) + 3
-    assert not [found for file in files for found in untranslated(Table.of_file(file))]
+    assert not [found for file in files for found in untranslated(TomlTable.of_file(file))]
 
 
 def test_the_teachers_guide_names_only_lessons_that_exist():

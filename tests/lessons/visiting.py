@@ -10,10 +10,10 @@ from urllib.parse import parse_qsl
 
 from app import page
 from app.address import link, parse
-from app.course.lessons import shelf
+from app.course.lessons import load_lessons
 from tests.pages import captions, checked, figures, notes, run_page
 
-LESSONS = shelf().lessons
+LESSONS = load_lessons().lessons
 
 
 @dataclass(frozen=True)

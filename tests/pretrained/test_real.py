@@ -14,7 +14,7 @@ from ptm_core.pretrained.attention import attend, fill_under
 from ptm_core.pretrained.distillation import distil
 from ptm_core.pretrained.generation import generate
 from ptm_core.pretrained.independence import chain
-from ptm_core.pretrained.on_examples import Generator
+from ptm_core.pretrained.on_examples import MaskedLMGenerator
 from ptm_core.pretrained.prompting import PromptTask, few_shot, own_task
 
 pytestmark = pytest.mark.download
@@ -170,7 +170,7 @@ def test_guesses_land_on_the_examples_targets_under_any_tokenizer(real, tokenize
 @pytest.mark.parametrize("tokenizer", ["builtin", "roberta"])
 def test_a_real_generator_samples_what_fits_in_the_examples_vocabulary(real, tokenizer):
     real("roberta")
-    sampler = Generator(real("distilbert"))
+    sampler = MaskedLMGenerator(real("distilbert"))
     settings = {"tokenizer": tokenizer, "chosen": {3}, "mask_share": 1, "sampler": sampler}
     examples = [
         corrupt("electra", "Thank you very much for it.", seed=s, **settings) for s in range(5)

@@ -70,7 +70,7 @@ def caption(*sentences: str) -> None:
 
 
 @dataclass(frozen=True)
-class Call:
+class ShownFigure:
     """A figure, with the arguments that made it."""
 
     function: Callable[..., Sketch]
@@ -78,13 +78,13 @@ class Call:
     figure: Sketch
 
 
-def show(at: Address, function: Callable[..., Sketch], *arguments: Any) -> Call:
+def show(at: Address, function: Callable[..., Sketch], *arguments: Any) -> ShownFigure:
     figure = function(*arguments)
     draw.figure(at, figure, height=390)
-    return Call(function, arguments, figure)
+    return ShownFigure(function, arguments, figure)
 
 
-def footer(at: Address, call: Call, *, recipe: str = "", experiment: str = "") -> None:
+def footer(at: Address, call: ShownFigure, *, recipe: str = "", experiment: str = "") -> None:
     """Where to go next, and the Python that repeats `call`."""
     if at.display == "page":
         with st.container(horizontal=True):

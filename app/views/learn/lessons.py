@@ -6,7 +6,7 @@ import streamlit as st
 
 from app import controls, draw, page
 from app.address import Address, link, parse
-from app.course.lessons import Lesson, Step, shelf
+from app.course.lessons import Lesson, Step, load_lessons
 from app.language import language, say, t
 from app.views.learn import markup
 from app.views.learn.returning import go
@@ -22,7 +22,7 @@ def _answers(name: str) -> Answers:
 
 def show(at: Address) -> None:
     markup.style()
-    found = shelf()
+    found = load_lessons()
     name = at.choice("lesson", ["", *found.lessons])
     if name:
         _lesson(at, name, found.lessons)

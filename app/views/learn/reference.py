@@ -57,7 +57,7 @@ def claims(at: Address) -> None:
         st.button(t("learn.claims.again"), key=at.key("again"), on_click=judged.clear)
 
 
-def _claim(at: Address, claim: reference.Claim, number: int, judged: dict[int, bool]) -> None:
+def _claim(at: Address, claim: reference.TrueOrFalse, number: int, judged: dict[int, bool]) -> None:
     markup.prose(claim.says[language()], "claim")
     if number in judged:
         kind = "right" if judged[number] == claim.true else "wrong"

@@ -11,7 +11,7 @@ import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
 from app import controls, draw
-from app.address import Address, Memory
+from app.address import Address, AddressHistory
 from app.language import language, t
 from ptm_core.course.exercises import KINDS
 from ptm_core.course.worksheet import EACH, STUDENTS, Worksheets, first_sheet, make_worksheets
@@ -25,7 +25,9 @@ class _Seeds:
     usual: str | None = None  # the other views'
     here: bool | None = None  # whether the last run showed the worksheets
     leaving: dict[str, str] | None = None  # the address between another tab's click and its run
-    memory: Memory | None = None  # an address gets a new one when a link or Back leads to it
+    memory: AddressHistory | None = (
+        None  # an address gets a new one when a link or Back leads to it
+    )
 
 
 def _seeds() -> _Seeds:

@@ -17,7 +17,7 @@ from ptm_core.inference.inputs import BLANKS, language_of, legible
 from ptm_core.masks import MASKS, Bidirectional, Mask, XLNetContent, make_mask
 from ptm_core.messages import Language
 from ptm_core.pretrained import TASKS, Judge
-from ptm_core.pretrained.attention import SINGLE_STREAM_MASKS, Maps, attend, fill_under
+from ptm_core.pretrained.attention import SINGLE_STREAM_MASKS, AttentionMaps, attend, fill_under
 from ptm_core.pretrained.tiny import story_question
 
 TRANSLATE = "translate English to German: The house is very small."
@@ -86,7 +86,7 @@ def _judge(at: Address, language: Language) -> Judge:
     return judge
 
 
-def _layer_and_head(at: Address, maps: Maps, usuals: tuple[int, int]) -> tuple[int, int]:
+def _layer_and_head(at: Address, maps: AttentionMaps, usuals: tuple[int, int]) -> tuple[int, int]:
     """Counted from 1. One that was chosen for a larger model becomes this one's last."""
     chosen = []
     for name, count, first in zip(("layer", "head"), maps.weights.shape[:2], usuals, strict=True):
@@ -110,7 +110,7 @@ def _mask(at: Address, length: int) -> Mask | None:
     return make_mask(name, length, **choosing.settings_controls(at, [name], length)[name])
 
 
-def _matrix(maps: Maps, layer: int, head: int) -> MatrixFigure:
+def _matrix(maps: AttentionMaps, layer: int, head: int) -> MatrixFigure:
     return MatrixFigure(
         maps.weights[layer - 1, head - 1],
         [legible(token) for token in maps.queries],

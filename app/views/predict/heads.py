@@ -8,12 +8,12 @@ from app import charts
 from app.address import Address
 from app.language import t
 from ptm_core.figures.palette import SERIES
-from ptm_core.pretrained.attention import Maps
+from ptm_core.pretrained.attention import AttentionMaps
 
 _HEIGHT = 430
 
 
-def overview(at: Address, maps: Maps, layer: int, head: int) -> None:
+def overview(at: Address, maps: AttentionMaps, layer: int, head: int) -> None:
     layers, heads, queries, keys = maps.weights.shape
     # The square root lets faint patterns show. Zero is the gap between two heads.
     shades = (1 + 254 * np.sqrt(maps.weights)).astype(np.uint8)

@@ -94,7 +94,7 @@ def uploader(at: Address, slot: str, label: str) -> None:
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingText:
     source: Source
     sample: str
     """A few sentences, to show the objective on."""
@@ -102,13 +102,13 @@ class Material:
     """A sentence for the model to guess on, until the visitor writes one."""
 
 
-def _read_own(data: bytes | str, name: str, **choices: str) -> tuple[Corpus, Material]:
+def _read_own(data: bytes | str, name: str, **choices: str) -> tuple[Corpus, TrainingText]:
     """Its sample is held out, so the model's guess at its last word is not from memory."""
     corpus = read_corpus(data, name, seed=0, **choices)
     text = next(iter(corpus.documents.held_out or corpus.documents.train)).text[:_LONGEST_SAMPLE]
     sentence = text[slice(*find_sentences(text)[0])]
     spans = units(sentence)
-    return corpus, Material(
+    return corpus, TrainingText(
         source_of(corpus), text, hide(sentence, [spans[last_word(sentence, spans)]])
     )
 
@@ -120,8 +120,8 @@ def corpus_control(at: Address) -> str:
     return controls.choice(at, "corpus", t("train.corpus"), titles, default, width=190)
 
 
-def built_in(name: str) -> Material:
-    return Material(source_of(name), *_EXAMPLES[name])
+def built_in(name: str) -> TrainingText:
+    return TrainingText(source_of(name), *_EXAMPLES[name])
 
 
 def _carried() -> Source | None:
@@ -130,23 +130,23 @@ def _carried() -> Source | None:
     return next((source for source in sources if source.packed), None)
 
 
-def own() -> Material | None:
+def own() -> TrainingText | None:
     """The text that this visitor gave, if any. Other pages may train on it too."""
     if upload := st.session_state.get(_SLOT):
-        found: Material | None = upload.result[1] if isinstance(upload.result, tuple) else None
+        found: TrainingText | None = upload.result[1] if isinstance(upload.result, tuple) else None
         return found
     if (carried := _carried()) is None:
         return None
     watched = (run.value.watch for run in jobs.mine() if run.value.corpus == carried)
     stories = built_in(f"stories-{carried.language}")
-    return Material(carried, stories.sample, next(watched, stories.blanked))
+    return TrainingText(carried, stories.sample, next(watched, stories.blanked))
 
 
 def own_source() -> Source | None:
     return found.source if (found := own()) else None
 
 
-def material(at: Address, name: str) -> Material | None:
+def material(at: Address, name: str) -> TrainingText | None:
     """For the visitor's own text this draws its panel, which folds once it has been trained on."""
     if name != OWN:
         return built_in(name)
@@ -158,9 +158,9 @@ def material(at: Address, name: str) -> Material | None:
     return own()
 
 
-def panel(at: Address) -> Material | None:
+def panel(at: Address) -> TrainingText | None:
     giving, understood = st.columns([2, 3], gap="medium")
-    upload: Upload[tuple[Corpus, Material]] | None = st.session_state.get(_SLOT)
+    upload: Upload[tuple[Corpus, TrainingText]] | None = st.session_state.get(_SLOT)
     with giving.container(gap="xsmall"):
         kinds = " ".join(SUFFIXES)
         uploader(at, _SLOT, t("train.data.upload", kinds=kinds, limit=MAX_MEGABYTES))
@@ -181,7 +181,7 @@ def panel(at: Address) -> Material | None:
         return found
 
 
-def _paste_box(at: Address, upload: Upload[tuple[Corpus, Material]] | None) -> None:
+def _paste_box(at: Address, upload: Upload[tuple[Corpus, TrainingText]] | None) -> None:
     def store(pasted: str) -> None:
         st.session_state[_SLOT] = Upload("pasted.txt", pasted) if pasted.strip() else None
 
@@ -204,7 +204,7 @@ def _describe(at: Address, corpus: Corpus) -> None:
     draw.table(at, [{t("corpora.shown.opening"): text} for text in corpus.opening()], "read")
 
 
-def _overrides(at: Address, upload: Upload[tuple[Corpus, Material]]) -> None:
+def _overrides(at: Address, upload: Upload[tuple[Corpus, TrainingText]]) -> None:
     offered: dict[str, dict[str, str]] = {
         "encoding": {name: name for name in ENCODINGS if isinstance(upload.data, bytes)},
         "kind": {name: t(f"corpora.kinds.{name}") for name in KINDS},

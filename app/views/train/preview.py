@@ -8,7 +8,7 @@ from app import draw
 from app.address import Address
 from app.language import t
 from app.views.train import panels, run_charts
-from app.views.train.material import Material
+from app.views.train.material import TrainingText
 from ptm_core.figures import example_figure
 from ptm_core.messages import Language
 from ptm_core.objectives import corrupt
@@ -38,7 +38,7 @@ def recorded(language: Language) -> State:
     )
 
 
-def show(at: Address, settings: Settings, text: Material) -> None:
+def show(at: Address, settings: Settings, text: TrainingText) -> None:
     panels.heading(t("train.learn.invitation"), t("train.learn.recorded"))
     run_charts.show(at, {"BERT": recorded(text.source.language)})
     recipe = RECIPES[settings.recipe]

@@ -25,7 +25,7 @@ _ALWAYS_NAMED = ("examples", "steps", "seed")
 
 
 @dataclass(frozen=True)
-class Trial:
+class TuningSetup:
     """All that the methods in one chart have in common.
 
     Its jobs outlive the session and must not keep the visitor's table, so `task` is a hash.
@@ -36,7 +36,7 @@ class Trial:
     settings: FineTuning
 
 
-def _jobs(run: Run, trial: Trial | None = None) -> list[Job[Tuned | None]]:
+def _jobs(run: Run, trial: TuningSetup | None = None) -> list[Job[Tuned | None]]:
     found = (job for job in jobs.mine("finetuning") if job.tags["run"] == run.id)
     return [job for job in found if trial in (None, job.tags.get("trial"))]
 
@@ -54,13 +54,17 @@ def view(at: Address) -> None:
         with below:
             task = labelled.panel(at) if name == labelled.OWN else name
         settings = _controls(at, run.value.settings, task)
-    asked = Trial(run.value.step, hash(task), replace(settings, method="scratch", auxiliary=0.0))
+    asked = TuningSetup(
+        run.value.step, hash(task), replace(settings, method="scratch", auxiliary=0.0)
+    )
     with top:
         begin = partial(_begin, run, task, asked, settings) if task else None
         buttons.start_button(at, "finetune", begin, "tune")
     draw.caption(t(f"finetuning.about.{settings.method}"))
     buttons.show_refusal()
-    tried: list[Trial] = [j.tags["trial"] for j in _jobs(run) if j.tags["trial"].task == asked.task]
+    tried: list[TuningSetup] = [
+        j.tags["trial"] for j in _jobs(run) if j.tags["trial"].task == asked.task
+    ]
     if task and tried:
         shown = asked if asked in tried else tried[-1]
         made, now = _facts(run, name, shown, asked), _facts(run, name, asked, shown)
@@ -78,7 +82,7 @@ def view(at: Address) -> None:
         tuning_results.shapes(at, task, run.value.corpus.language)
 
 
-def _facts(run: Run, task: str, trial: Trial, beside: Trial) -> dict[str, str]:
+def _facts(run: Run, task: str, trial: TuningSetup, beside: TuningSetup) -> dict[str, str]:
     """The main settings of `trial`, and any other that is unusual or differs from `beside`'s."""
     values, others = trial.settings.values(), (beside.settings.values(), FineTuning().values())
     keys = [k for k, v in values.items() if k in _ALWAYS_NAMED or any(v != o[k] for o in others)]
@@ -126,7 +130,7 @@ def _controls(at: Address, run: Settings, task: str | Task | None) -> FineTuning
     return settings.configured(changes)
 
 
-def _begin(run: Run, task: str | Task, trial: Trial, settings: FineTuning) -> None:
+def _begin(run: Run, task: str | Task, trial: TuningSetup, settings: FineTuning) -> None:
     """The chosen method and its control, unless they have been run already."""
     for each in (settings, trial.settings):
         same = [job for job in _jobs(run, trial) if job.tags["settings"] == each]
@@ -142,7 +146,9 @@ def _chosen(done: list[Tuned], settings: FineTuning) -> Tuned:
     return next((each for each in done if tuning_results.title(each.settings) == wanted), done[0])
 
 
-def _panel(at: Address, run: Run, task: str | Task, trial: Trial, settings: FineTuning) -> None:
+def _panel(
+    at: Address, run: Run, task: str | Task, trial: TuningSetup, settings: FineTuning
+) -> None:
     found = _jobs(run, trial)
     with st.container():
         panels.errors(found)

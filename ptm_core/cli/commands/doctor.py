@@ -18,11 +18,11 @@ def command(
     """Say what is ready, what is missing and how to mend it. Downloads nothing."""
     from ptm_core.serving.health import check_up
 
-    for finding in check_up(probe):
+    for check in check_up(probe):
         if as_json:
-            emit(finding.to_json())
+            emit(check.to_json())
             continue
-        out.print(f"{finding.status:8}", style=_STYLES[finding.status], end="")
-        out.print(f"{finding.name:19} {finding.detail}", soft_wrap=True)
-        if finding.remedy:
-            out.print(f"{'':28}{finding.remedy}", style="dim", soft_wrap=True)
+        out.print(f"{check.status:8}", style=_STYLES[check.status], end="")
+        out.print(f"{check.name:19} {check.detail}", soft_wrap=True)
+        if check.remedy:
+            out.print(f"{'':28}{check.remedy}", style="dim", soft_wrap=True)

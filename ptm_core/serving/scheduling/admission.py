@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
 from ptm_core.serving.scheduling.limits import MB, Limits
-from ptm_core.serving.scheduling.records import Computation, Ticket, Visitor
+from ptm_core.serving.scheduling.records import ScheduledTask, Ticket, Visitor
 
 RUN = "run"
 """The kind of job that only its owner removes. Other kinds are dropped, oldest first."""
 GLIMPSE = "glimpse"
-"""The kind that a page asks for unbidden. It is dropped first, and drops no other kind."""
+"""The kind that a page starts by itself, to draw a training example. It is evicted first."""
 
 Visitors = dict[str, Visitor]
 
 
 def check_queue(
-    everyone: Visitors, visitor: Visitor, new: Sequence[Computation], limits: Limits
+    everyone: Visitors, visitor: Visitor, new: Sequence[ScheduledTask], limits: Limits
 ) -> None:
     if len(visitor.active) + len(new) > limits.active:
         raise LabError("scheduling.limits.active", limit=limits.active)
@@ -55,7 +55,7 @@ def _evictable(visitor: Visitor, *, only_glimpses: bool) -> list[list[Ticket]]:
 
 
 def _evict_absent(everyone: Visitors, visitor: Visitor, kept: list[Ticket], limits: Limits) -> None:
-    """Those who have been away longest lose their jobs. Those who are here never do."""
+    """Evict the jobs of the visitors who have been away longest, but of none who is present."""
     others = sorted((v for v in everyone.values() if v is not visitor), key=lambda v: v.seen)
     absent = [v for v in others if visitor.seen - v.seen > 60 * limits.idle_minutes]
 
@@ -76,7 +76,7 @@ def _megabytes(tickets: Sequence[Ticket]) -> float:
 
 
 def sweep(everyone: Visitors, now: float, limits: Limits) -> None:
-    """Pause the jobs of those who have left, and later forget them."""
+    """Pause the jobs of visitors who have left, and later delete them."""
     for owner, visitor in list(everyone.items()):
         minutes = (now - visitor.seen) / 60
         if minutes > limits.keep_minutes or not visitor.tickets:

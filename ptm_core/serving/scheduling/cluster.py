@@ -21,7 +21,7 @@ NO_WORKERS_SECONDS = 10.0
 """Long enough for Dask to restart the only worker."""
 CHECK_SECONDS = 1.0
 
-_alone = threading.Lock()
+_one_call = threading.Lock()
 
 
 class Cluster(Workers):
@@ -32,14 +32,14 @@ class Cluster(Workers):
         self._address = address
         self._lock = threading.Lock()
         self._client: Any = None
-        self._checked = self._staffed = time.monotonic() - CHECK_SECONDS
+        self._checked = self._had_workers = time.monotonic() - CHECK_SECONDS
         self.workers = 0
         try:
             while not self.workers:
                 self._checked_client()
                 time.sleep(0 if self.workers else CHECK_SECONDS)
         except BaseException:
-            self._hang_up()
+            self._disconnect()
             raise
 
     def _connect(self) -> Any:
@@ -60,7 +60,7 @@ class Cluster(Workers):
                 self._count_workers()
             if self._client is None:
                 raise self._unreachable()
-            if self._checked - self._staffed > NO_WORKERS_SECONDS:
+            if self._checked - self._had_workers > NO_WORKERS_SECONDS:
                 raise ClusterError("scheduling.no_workers", address=self._address)
             return self._client
 
@@ -68,17 +68,17 @@ class Cluster(Workers):
         if self._closed.is_set():
             return
         if self._client is not None and self._client.status != "running":  # lost while idle
-            self._hang_up()
+            self._disconnect()
         try:
             client = self._client = self._client or self._connect()
             count = len(_within(2 * CONNECT_SECONDS, client.nthreads))
         except LabError:
             raise
         except Exception:  # a bad address, a silent one and a lost one each raise their own
-            self._hang_up()
+            self._disconnect()
         else:
             if count:
-                self.workers, self._staffed = min(count, MOST_WORKERS), time.monotonic()
+                self.workers, self._had_workers = min(count, MOST_WORKERS), time.monotonic()
         self._checked = time.monotonic()
 
     def _unreachable(self) -> LabError:
@@ -88,7 +88,7 @@ class Cluster(Workers):
         client = self._checked_client()
         from distributed import KilledWorker
 
-        future = client.submit(_perform, pickle.dumps(call), pure=False)
+        future = client.submit(_run_pickled, pickle.dumps(call), pure=False)
         while True:
             try:
                 result: T | LabError = pickle.loads(future.result(CHECK_SECONDS))
@@ -100,14 +100,14 @@ class Cluster(Workers):
             except (CancelledError, OSError):
                 with self._lock:
                     if self._client is client:  # so that the next call connects afresh
-                        self._hang_up()
+                        self._disconnect()
                 raise self._unreachable() from None
             else:
                 if isinstance(result, LabError):
                     raise result
                 return result
 
-    def _hang_up(self) -> None:
+    def _disconnect(self) -> None:
         client, self._client = self._client, None
         if client is not None:
             with suppress(Exception):  # the scheduler may be gone
@@ -128,12 +128,12 @@ def _within(seconds: float, call: Callable[[], T]) -> T:
     return result.result(seconds)
 
 
-def _perform(call: bytes) -> bytes:
+def _run_pickled(call: bytes) -> bytes:
     """On a Dask worker. Bytes go both ways, so that Dask does not search our values for its own.
 
     One call at a time, because torch's thread count belongs to the whole process.
     """
-    with _alone:
+    with _one_call:
         try:
             return pickle.dumps(pickle.loads(call)())
         except LabError as error:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from ptm_core.serving.scheduling.records import Computation, Visitor
+from ptm_core.serving.scheduling.records import ScheduledTask, Visitor
 
 
-def queue_order(visitors: Iterable[Visitor]) -> dict[Computation, Visitor]:
+def queue_order(visitors: Iterable[Visitor]) -> dict[ScheduledTask, Visitor]:
     """The tasks that want a worker, in the order they will get one, each with whose turn it is.
 
     Every visitor has one turn a round, however many jobs they have. The least served go first.
@@ -15,15 +15,15 @@ def queue_order(visitors: Iterable[Visitor]) -> dict[Computation, Visitor]:
         [(task, visitor) for task in _own_order(visitor)]
         for visitor in sorted(visitors, key=lambda visitor: visitor.used)
     ]
-    order: dict[Computation, Visitor] = {}
+    order: dict[ScheduledTask, Visitor] = {}
     for one_round in zip_longest(*filter(None, rows)):
         for task, visitor in filter(None, one_round):
             order.setdefault(task, visitor)
     return order
 
 
-def _own_order(visitor: Visitor) -> list[Computation]:
-    """A group takes turns as one, so that an experiment's many units leave room for a run."""
+def _own_order(visitor: Visitor) -> list[ScheduledTask]:
+    """A group takes turns as one, so that an experiment's many jobs do not starve a run."""
     active, latest = visitor.active, dict[str, int]()
     for ticket in active:
         name = ticket.group or ticket.id
@@ -32,7 +32,7 @@ def _own_order(visitor: Visitor) -> list[Computation]:
     return [ticket.task for ticket in active if not ticket.task.busy]
 
 
-def seconds_left(task: Computation, tasks: Iterable[Computation], workers: int) -> float | None:
+def seconds_left(task: ScheduledTask, tasks: Iterable[ScheduledTask], workers: int) -> float | None:
     """If the workers are shared evenly, each of `tasks` takes as much as `task`, or ends first."""
     own = task.seconds_needed
     if own is None:

@@ -70,7 +70,7 @@ class Limits(Configurable):
         text, arrays = unseal(data)
         try:
             run = json.loads(text)
-            settings = _here(Settings.from_json(run["recipe"], run["settings"]))
+            settings = _for_this_server(Settings.from_json(run["recipe"], run["settings"]))
             unpacked = (
                 _unpacked(arrays["corpus"].tobytes(), self.text_mb) if "corpus" in arrays else 0
             )
@@ -83,8 +83,8 @@ class Limits(Configurable):
         return replace(loads(data), settings=settings)
 
 
-def _here(settings: Settings) -> Settings:
-    """Without what belonged to the machine that trained it."""
+def _for_this_server(settings: Settings) -> Settings:
+    """Without the threads and device of the machine that trained it."""
     return replace(settings, threads=1, device="cpu")
 
 

@@ -46,7 +46,7 @@ class Job(Generic[V]):
 
 
 @dataclass(eq=False)
-class Computation:
+class ScheduledTask:
     """Work in progress. Visitors who ask for the same thing share one, each by a `Ticket`."""
 
     work: Work
@@ -72,9 +72,9 @@ class Computation:
 
 @dataclass(eq=False)
 class Ticket:
-    """One visitor's claim on a task."""
+    """One visitor's job: a reference to a task, with that visitor's label and status."""
 
-    task: Computation
+    task: ScheduledTask
     kind: str
     label: str
     group: str
@@ -97,8 +97,8 @@ class Ticket:
         return "finished" if self.task.work.finished else self.held or "paused"
 
     def branch(self, work: Work, held: Literal["paused", "stopped"] | None = None) -> None:
-        """Go on alone from `work`. Others keep the old task; with no others, it is forgotten."""
-        self.task, self.held, self.reason = Computation(work), held, None
+        """Continue from `work` in a task of its own. Other tickets keep the old task."""
+        self.task, self.held, self.reason = ScheduledTask(work), held, None
 
 
 @dataclass(eq=False)

@@ -13,7 +13,7 @@ from ptm_core.errors import LabError
 from ptm_core.messages import Message
 from ptm_core.serving.scheduling import admission, fairness
 from ptm_core.serving.scheduling.limits import Limits
-from ptm_core.serving.scheduling.records import Computation, Job, Ticket, Visitor
+from ptm_core.serving.scheduling.records import Job, ScheduledTask, Ticket, Visitor
 from ptm_core.serving.scheduling.work import Work, run_slice
 from ptm_core.serving.scheduling.workers import ClusterError, Workers
 from ptm_core.training.runs.api import SLICE_SECONDS
@@ -34,7 +34,7 @@ class Scheduler:
         self._changed = threading.Condition()
         self._visitors: admission.Visitors = {}
         # By the key of the work they began from. One stays while anyone holds a ticket for it.
-        self._shared: WeakValueDictionary[Hashable, Computation] = WeakValueDictionary()
+        self._shared: WeakValueDictionary[Hashable, ScheduledTask] = WeakValueDictionary()
         self._busy = self._turn = 0
         self._level = 0.0  # what the latest visitor to be served had used: newcomers start there
         self._slice = SLICE_SECONDS  # how long slices have lately taken
@@ -55,7 +55,7 @@ class Scheduler:
         """All the jobs or none. Work that is already being done, or done, is joined."""
         padded = [*labels, *[""] * len(works)]
         new = [
-            Ticket(Computation(work), kind, label[:MAX_LABEL], group, dict(tags or {}), held=held)
+            Ticket(ScheduledTask(work), kind, label[:MAX_LABEL], group, dict(tags or {}), held=held)
             for work, label in zip(works, padded, strict=False)
         ]
         public = {ticket: key for ticket in new if (key := ticket.task.work.key) is not None}
@@ -99,7 +99,7 @@ class Scheduler:
             if ticket.active and work == ticket.task.work:
                 return
             if not (ticket.active or work.resting):
-                admission.check_queue(self._visitors, visitor, [Computation(work)], self.limits)
+                admission.check_queue(self._visitors, visitor, [ScheduledTask(work)], self.limits)
             ticket.branch(work)
             self._wake(visitor)
 
@@ -119,7 +119,7 @@ class Scheduler:
         self.executor.shutdown()
 
     def _visitor(self, owner: str) -> Visitor:
-        """One who has no jobs is not kept."""
+        """Marked as seen now. A visitor with no jobs is not stored."""
         visitor = self._visitors.get(owner) or Visitor(0)
         visitor.seen = self._clock()
         return visitor
@@ -129,7 +129,7 @@ class Scheduler:
             return ticket
         raise LabError("scheduling.unknown_job")
 
-    def _active(self) -> set[Computation]:
+    def _active(self) -> set[ScheduledTask]:
         return {ticket.task for visitor in self._visitors.values() for ticket in visitor.active}
 
     def _wake(self, visitor: Visitor) -> None:
@@ -181,7 +181,7 @@ class Scheduler:
         return False
 
     def _returned(
-        self, task: Computation, visitor: Visitor, sent: float, future: Future[Work]
+        self, task: ScheduledTask, visitor: Visitor, sent: float, future: Future[Work]
     ) -> None:
         with self._changed:
             seconds = self._clock() - sent

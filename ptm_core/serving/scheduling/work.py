@@ -1,4 +1,4 @@
-"""What the scheduler runs: values that go to a worker and come back a little further on."""
+"""What the scheduler runs: immutable values, which a worker advances by one slice at a time."""
 
 import pickle
 from abc import ABC, abstractmethod
@@ -53,7 +53,7 @@ class Work(ABC):
         return None
 
     def onward(self) -> Self:
-        """The same, asked to go to its end."""
+        """The same work without its stopping point."""
         return self
 
     @cached_property
@@ -94,7 +94,7 @@ class Training(Work):
 
     @cached_property
     def size(self) -> int:
-        """What it will take at its end, so that a run that is let in never runs out of room."""
+        """Its size when finished, so that an admitted run never outgrows the limits."""
         state, settings = self.value, self.value.settings
         tensors = len(state.weights) + len(state.optimizer)
         return (

@@ -1,4 +1,4 @@
-"""Workers on this machine: spawned processes that give way to the pages."""
+"""Workers on this machine: spawned processes, at a lower priority than the pages."""
 
 import ctypes
 import multiprocessing
@@ -43,14 +43,14 @@ class Workers(ThreadPoolExecutor):
     def _run(self, call: Callable[[], T]) -> T:
         return call()
 
-    def _hang_up(self) -> None:
-        """End the calls that are under way elsewhere."""
+    def _disconnect(self) -> None:
+        """End the calls that are running in other processes."""
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
         """Stop now: whoever shuts an executor down wants no more results from it."""
         self._closed.set()
         super().shutdown(wait=False, cancel_futures=cancel_futures)
-        self._hang_up()
+        self._disconnect()
         super().shutdown(wait)
 
 
@@ -71,7 +71,9 @@ class Pool(Workers):
             for _ in range(TRIES):
                 if self._closed.is_set():
                     break
-                process = process or ProcessPoolExecutor(1, self._spawn, _begin, (self._lifeline,))
+                process = process or ProcessPoolExecutor(
+                    1, self._spawn, _initialize, (self._lifeline,)
+                )
                 try:
                     return process.submit(call).result()
                 except BrokenProcessPool:
@@ -80,7 +82,7 @@ class Pool(Workers):
         finally:
             self._idle.put(process)
 
-    def _hang_up(self) -> None:
+    def _disconnect(self) -> None:
         self._our_end.close()
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
@@ -90,7 +92,7 @@ class Pool(Workers):
                 process.shutdown()
 
 
-def _begin(lifeline: Connection) -> None:
+def _initialize(lifeline: Connection) -> None:
     """In a new worker, before it loads torch."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     os.environ.update(OMP_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
@@ -98,10 +100,10 @@ def _begin(lifeline: Connection) -> None:
         ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(-1), _BELOW_NORMAL)
     else:
         os.nice(NICENESS)
-    threading.Thread(target=_end_with, args=(lifeline,), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
 
 
-def _end_with(lifeline: Connection) -> None:
+def _exit_with_parent(lifeline: Connection) -> None:
     """Nothing is ever sent. The pipe closes when the parent ends, even if it is killed."""
     with suppress(EOFError, OSError):
         lifeline.recv_bytes()

@@ -7,11 +7,22 @@ Read in this order: `layout` (examples), `heads` or `text_to_text` (the model), 
 from typing import Any
 
 from ptm_core.corpora import Task
-from ptm_core.training.finetuning.results import Outcome, Prediction, Tuned
+from ptm_core.training.finetuning.results import HeldOutAnswer, Outcome, Tuned
 from ptm_core.training.finetuning.settings import METHODS, SHAPES, FineTuning
 from ptm_core.training.runs.state import State
 
-__all__ = ["METHODS", "SHAPES", "FineTuning", "Outcome", "Prediction", "Tuned", "finetune"]
+Prediction = HeldOutAnswer  # its earlier name
+
+__all__ = [
+    "METHODS",
+    "SHAPES",
+    "FineTuning",
+    "HeldOutAnswer",
+    "Outcome",
+    "Prediction",
+    "Tuned",
+    "finetune",
+]
 
 
 def finetune(

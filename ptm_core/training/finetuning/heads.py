@@ -16,7 +16,7 @@ from ptm_core.objectives import Example
 from ptm_core.training.batches import Batch, collate
 from ptm_core.training.finetuning import scoring
 from ptm_core.training.finetuning.layout import InputLayout, Item, with_targets
-from ptm_core.training.finetuning.results import Prediction
+from ptm_core.training.finetuning.results import HeldOutAnswer
 from ptm_core.training.finetuning.settings import FineTuning
 
 
@@ -77,7 +77,7 @@ class WithHead(nn.Module):
         modelling = self.network.token_loss(top[:, :-1][later], inputs.ids[:, 1:][later])
         return loss, loss + self.settings.auxiliary * modelling
 
-    def predict(self, items: Sequence[Item], task: Task) -> list[Prediction]:
+    def predict(self, items: Sequence[Item], task: Task) -> list[HeldOutAnswer]:
         inputs = collate([item.packed.example() for item in items]).inputs
         logits = self._logits(self._features(inputs, None)[0], inputs)
         if self.shape == "qa":
@@ -132,7 +132,7 @@ def _normalised(states: Tensor) -> Tensor:
     return functional.layer_norm(states, states.shape[-1:])
 
 
-def _best_span(item: Item, logits: Tensor) -> Prediction:
+def _best_span(item: Item, logits: Tensor) -> HeldOutAnswer:
     """The best start + end score in the passage, with the end not before the start."""
     inside = item.markable
     if not inside:

@@ -17,7 +17,7 @@ from ptm_core.training.batches import collate
 from ptm_core.training.finetuning import scoring
 from ptm_core.training.finetuning.heads import WithHead
 from ptm_core.training.finetuning.layout import InputLayout, Item
-from ptm_core.training.finetuning.results import Outcome, Prediction, Tuned
+from ptm_core.training.finetuning.results import HeldOutAnswer, Outcome, Tuned
 from ptm_core.training.finetuning.settings import SHAPES, FineTuning
 from ptm_core.training.finetuning.text_to_text import TextToTextModel
 from ptm_core.training.runs.cache import tokenizer_of
@@ -56,7 +56,7 @@ class TokenizedTask:
         return cls(task, training, examples, held_out)
 
     @torch.no_grad()
-    def predictions(self, model: Model) -> list[Prediction]:
+    def predictions(self, model: Model) -> list[HeldOutAnswer]:
         batches = (self.held_out[at : at + 100] for at in range(0, len(self.held_out), 100))
         return [each for items in batches for each in model.predict(items, self.task)]
 
@@ -150,7 +150,7 @@ def _shuffled(examples: Sequence[Example], seed: int) -> Iterator[Example]:
 
 
 def _outcome(
-    dataset: TokenizedTask, curve: list[tuple[int, float]], last: list[Prediction]
+    dataset: TokenizedTask, curve: list[tuple[int, float]], last: list[HeldOutAnswer]
 ) -> Outcome:
     base = scoring.baseline(dataset.task, dataset.training, dataset.held_out)
     counts = len(dataset.examples), len(dataset.held_out)

@@ -10,7 +10,7 @@ from ptm_core.training.finetuning.settings import FineTuning
 
 
 @dataclass(frozen=True)
-class Prediction:
+class HeldOutAnswer:
     """A held-out example, and the answer given to it."""
 
     example: Labelled
@@ -32,7 +32,7 @@ class Outcome:
     """The same score for a rule that only counts the training labels."""
     examples: int
     held_out: int
-    predictions: tuple[Prediction, ...] = field(repr=False)
+    predictions: tuple[HeldOutAnswer, ...] = field(repr=False)
 
     @property
     def score(self) -> float:

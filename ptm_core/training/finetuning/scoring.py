@@ -7,30 +7,32 @@ from statistics import fmean
 
 from ptm_core.corpora import Labelled, Mark, Task
 from ptm_core.training.finetuning.layout import Item
-from ptm_core.training.finetuning.results import Prediction
+from ptm_core.training.finetuning.results import HeldOutAnswer
 
 ANSWER = "answer"
 
 
-def classified(example: Labelled, label: str) -> Prediction:
-    return Prediction(example, example.label, label, (), label == example.label)
+def classified(example: Labelled, label: str) -> HeldOutAnswer:
+    return HeldOutAnswer(example, example.label, label, (), label == example.label)
 
 
-def answered(example: Labelled, mark: Mark) -> Prediction:
+def answered(example: Labelled, mark: Mark) -> HeldOutAnswer:
     """Right if it has the answer's characters, wherever it found them."""
     expected, predicted = (example.second[m.start : m.end] for m in (example.marks[0], mark))
-    return Prediction(example, expected, predicted, (mark,), predicted == expected)
+    return HeldOutAnswer(example, expected, predicted, (mark,), predicted == expected)
 
 
-def marked(example: Labelled, marks: Sequence[Mark]) -> Prediction:
+def marked(example: Labelled, marks: Sequence[Mark]) -> HeldOutAnswer:
     expected, predicted = (
         "; ".join(f"{example.text[m.start : m.end]} ({m.label})" for m in each)
         for each in (example.marks, marks)
     )
-    return Prediction(example, expected, predicted, tuple(marks), set(marks) == set(example.marks))
+    return HeldOutAnswer(
+        example, expected, predicted, tuple(marks), set(marks) == set(example.marks)
+    )
 
 
-def tagged(item: Item, tags: Sequence[str], task: Task) -> Prediction:
+def tagged(item: Item, tags: Sequence[str], task: Task) -> HeldOutAnswer:
     """`tags` has one for each word. Neighbours with the same tag are one entity."""
     marks = []
     for tag, group in groupby(zip(tags, item.words, strict=True), key=lambda pair: pair[0]):
@@ -40,7 +42,7 @@ def tagged(item: Item, tags: Sequence[str], task: Task) -> Prediction:
     return marked(item.labelled, marks)
 
 
-def score(task: Task, predictions: Sequence[Prediction]) -> float:
+def score(task: Task, predictions: Sequence[HeldOutAnswer]) -> float:
     """The share that is exactly right; for tagging, F1 over whole entities."""
     if task.shape != "tagging":
         return fmean(each.right for each in predictions)
@@ -62,7 +64,7 @@ def baseline(task: Task, training: Sequence[Item], held_out: Sequence[Item]) -> 
 
 def _commonest_tags(
     task: Task, training: Sequence[Item], held_out: Sequence[Item]
-) -> list[Prediction]:
+) -> list[HeldOutAnswer]:
     def words(item: Item) -> list[tuple[str, int]]:
         marks = (item.mark(first, last, "") for first, last in item.words)
         return [(item.labelled.text[mark.start : mark.end], mark.start) for mark in marks]
@@ -79,7 +81,7 @@ def _commonest_tags(
     ]
 
 
-def _commonest_answers(seen: Sequence[Labelled], asked: Sequence[Labelled]) -> list[Prediction]:
+def _commonest_answers(seen: Sequence[Labelled], asked: Sequence[Labelled]) -> list[HeldOutAnswer]:
     counts = Counter(answered(example, example.marks[0]).expected for example in seen)
     answers = [answer for answer, _ in counts.most_common()]
     predictions = []

@@ -18,7 +18,7 @@ from ptm_core.objectives.seq2seq import one_stack, teacher_forced
 from ptm_core.training.batches import Batch, collate
 from ptm_core.training.finetuning import scoring
 from ptm_core.training.finetuning.layout import InputLayout, Item
-from ptm_core.training.finetuning.results import Prediction
+from ptm_core.training.finetuning.results import HeldOutAnswer
 from ptm_core.training.finetuning.settings import SHAPES
 
 Tokens = tuple[int, ...]
@@ -86,7 +86,7 @@ class TextToTextModel(nn.Module):
         loss = self.network.token_loss(states, scored.labels)
         return loss, loss
 
-    def predict(self, items: Sequence[Item], task: Task) -> list[Prediction]:
+    def predict(self, items: Sequence[Item], task: Task) -> list[HeldOutAnswer]:
         def next_logits(written: Unfinished) -> Floats:
             batch = collate([self._teaching(items[row], ids) for row, ids in written.items()])
             (scored,) = batch.targets.values()
@@ -97,7 +97,7 @@ class TextToTextModel(nn.Module):
         written = decode(next_logits, self.longest + 1, [self.specials.eos], rows=len(items))
         return [self._read(item, tuple(t), task) for item, t in zip(items, written, strict=True)]
 
-    def _read(self, item: Item, tokens: Tokens, task: Task) -> Prediction:
+    def _read(self, item: Item, tokens: Tokens, task: Task) -> HeldOutAnswer:
         """What was written, as an answer. Text that is no answer counts as wrong, as in T5."""
         names, example = self.names[task.shape], item.labelled
         text = self.layout.tokenizer.decode(ints(tokens))
@@ -106,7 +106,7 @@ class TextToTextModel(nn.Module):
             return found if found.predicted else replace(found, predicted=text)
         if task.shape != "tagging":
             label = next((label for label, name in names.items() if name == tokens), None)
-            wrong = Prediction(example, example.label, text, (), False)
+            wrong = HeldOutAnswer(example, example.label, text, (), False)
             return wrong if label is None else scoring.classified(example, label)
         marks = []
         for between, group in groupby(tokens, key=lambda token: token == self.specials.sep):
