@@ -21,6 +21,8 @@ FALL = 10
 SHIFT = 0.25
 """A two-way verdict must move so far towards "something is wrong"."""
 
+Outcome = Literal["notices", "suspects", "misses", "unsure", "declines"]
+
 
 @dataclass(frozen=True)
 class Pair:
@@ -162,7 +164,7 @@ class Reaction:
     after: Opinion | None = None
     """None if the task cannot be put: a pair head needs two sentences, and RTD no blank."""
     unreadable: Message | None = None
-    outcome: Literal["notices", "misses", "unsure", "declines"] | None = None
+    outcome: Outcome | None = None
     """None if there are not two probabilities to compare."""
 
 
@@ -179,11 +181,17 @@ def react(judge: Judge, task: Task, before: Pair, after: Pair) -> Reaction:
     old = opinion(judge, task, before) if before != after and _can_ask(task, before) else None
     if old is None or old.p is None or new.p is None:
         return Reaction(old, new)
-    noticed = notices(task, old.p, new.p)
-    unsure = task not in ("mlm", "next") and verdict(new.p) == "unsure"
-    if unsure and (not noticed or verdict(old.p) == "unsure"):
-        return Reaction(old, new, outcome="unsure")
-    return Reaction(old, new, outcome="notices" if noticed else "misses")
+    return Reaction(old, new, outcome=outcome_of(task, old.p, new.p))
+
+
+def outcome_of(task: Task, before: float, after: float) -> Outcome:
+    """A yes-or-no head notices only if it moves far enough, and is then sure of the fault."""
+    moved = notices(task, before, after)
+    if task in ("mlm", "next"):
+        return "notices" if moved else "misses"
+    if moved:
+        return "notices" if verdict(after) == ("yes" if task == "rtd" else "no") else "suspects"
+    return "unsure" if verdict(after) == "unsure" else "misses"
 
 
 def _can_ask(task: Task, pair: Pair) -> bool:

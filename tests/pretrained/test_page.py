@@ -77,7 +77,8 @@ def test_each_edit_of_the_example_is_noticed_by_the_right_judges(predict_page, l
     swap, unrelated, replace = (noticing(app, edit) for edit in ("swap", "unrelated", "replace"))
     assert "sop" in swap and not swap & {"nsp", "rtd"}
     assert "nsp" in unrelated and "rtd" not in unrelated
-    assert replace >= {"mlm", "rtd"} and not replace & {"nsp", "sop"}
+    assert "mlm" in replace and not replace & {"nsp", "sop"}
+    assert summary(app)["replace"]["rtd"][0] in ("notices", "suspects")
 
 
 @pytest.mark.download

@@ -14,7 +14,7 @@ from ptm_core.figures.guesses import BarFigure, guess_bars, percent
 from ptm_core.inference.answers import Guess
 from ptm_core.inference.inputs import language_of, tokenize
 from ptm_core.pretrained import JUDGES, HeldOutScore
-from ptm_core.pretrained.edits import make_pair, notices
+from ptm_core.pretrained.edits import make_pair, notices, outcome_of
 from ptm_core.pretrained.generation import choose_token
 from ptm_core.pretrained.prompting import PROMPT_TASKS, own_task
 from ptm_core.pretrained.samples import area_under_roc, split
@@ -73,6 +73,21 @@ def test_only_a_move_towards_suspicion_is_noticing():
     assert notices("sop", 0.9, 0.2) and not notices("sop", 0.2, 0.9)
     assert notices("rtd", 0.1, 0.8) and not notices("rtd", 0.8, 0.1)
     assert notices("mlm", 0.05, 0.001) and not notices("mlm", 0.9, 0.4)
+
+
+@pytest.mark.parametrize(
+    ("task", "before", "after", "outcome"),
+    [
+        ("sop", 0.97, 0.03, "notices"),
+        ("sop", 0.97, 0.63, "suspects"),
+        ("sop", 0.55, 0.45, "unsure"),
+        ("sop", 0.2, 0.8, "misses"),
+        ("rtd", 0.03, 0.76, "notices"),
+        ("rtd", 0.03, 0.41, "suspects"),
+    ],
+)
+def test_a_head_that_is_unsure_is_never_said_to_notice(task, before, after, outcome):
+    assert outcome_of(task, before, after) == outcome
 
 
 def test_a_two_way_judge_near_chance_is_marked():

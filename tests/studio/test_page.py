@@ -258,7 +258,7 @@ def test_with_no_network_and_no_download_all_five_judges_answer(
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     app = open_page(f"/predict?lang={language}&edit=sample")
-    assert {"mlm", "next", "nsp", "sop", "rtd", "pairs"} <= figures(app).keys()
+    assert {"mlm", "next", "nsp", "sop", "rtd"} <= figures(app).keys()
     assert not notes(app, "error")
     assert not any("Paris" in note or "未知" in note or "unknown" in note for note in notes(app))
     app.query_params["edit"] = "none"

@@ -20,6 +20,7 @@ _STYLE = """<style>
 .ptm-summary small { display: block; color: var(--muted); font-size: .85rem; font-weight: 400; }
 .ptm-summary td { background: var(--panel); }
 .ptm-summary td.notices { background: var(--good-tint); font-weight: 700; }
+.ptm-summary td.suspects { outline: 2px dashed var(--good-tint); outline-offset: -2px; }
 .ptm-summary td.notices small { color: inherit; }
 </style>"""
 
