@@ -133,7 +133,7 @@ def test_pairs(before, after, either):
 @download
 def test_nsp_sees_the_subject_and_not_the_order(after):
     table = after("pairs", 2).figures["pairs"]["cells"]
-    in_order, swapped, unrelated = (float(row[3].strip("<>%")) for row in table)
+    in_order, swapped, unrelated = (float(row[3].split()[0].strip("<>%")) for row in table)
     assert min(in_order, swapped) > 99
     assert unrelated < 10
 
