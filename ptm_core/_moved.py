@@ -9,10 +9,7 @@ from types import ModuleType
 MOVED = {
     f"ptm_core.training.{name}": f"ptm_core.training.runs.{name}"
     for name in ("api", "hardware", "loop", "probe", "runfile", "source", "state")
-} | {
-    "ptm_core.training.prepared": "ptm_core.training.runs.cache",
-    "ptm_core.training.scheduling": "ptm_core.serving.scheduling",
-}
+} | {"ptm_core.training.scheduling": "ptm_core.serving.scheduling"}
 
 
 class _Redirect(MetaPathFinder, Loader):
