@@ -34,6 +34,8 @@ _DISPLAY_STYLES = {
 class View:
     title: str  # the key of its tab's label
     draw: Callable[[Address], None]
+    # The parameters to change when a tab leads to this view (True) or away from it (False).
+    switch: Callable[[Address, bool], Mapping[str, object]] = lambda _at, _entering: {}
 
 
 def views(page: str) -> Mapping[str, View]:
@@ -144,12 +146,18 @@ def _tabs(at: Address, known: Mapping[str, View]) -> None:
             format_func=titles.__getitem__,
             label_visibility="collapsed",
             wrap=True,
-            **controls.bound(at, "view", at.choice("view", known), _opener(at)),
+            **controls.bound(at, "view", at.choice("view", known), _opener(at, known)),
         )
 
 
-def _opener(at: Address) -> Callable[[str], None]:
-    return lambda name: at.set(view=name, step=None)
+def _opener(at: Address, known: Mapping[str, View]) -> Callable[[str], None]:
+    def open_view(name: str) -> None:
+        """In one change, as each change leaves an address in the browser's history."""
+        left = known[at.choice("view", known)]
+        changes = {**left.switch(at, False), **known[name].switch(at, True)}
+        at.set(view=name, step=None, **changes)
+
+    return open_view
 
 
 def _tools(at: Address) -> AbstractContextManager[object] | None:

@@ -1,9 +1,8 @@
 """Lessons, the lecture, claims, the glossary, exercises and worksheets."""
 
 from app import page
-from app.views.learn import returning, worksheet
+from app.views.learn import returning
 
 returning.arrive()
-worksheet.keep_seed_apart()
 page.show("learn")
 returning.remember()

@@ -2,12 +2,13 @@ import base64
 import io
 import zipfile
 
+from app.roundtrip import Query
 from ptm_core.course.worksheet import make_worksheets
 from tests.pages import captions, checked, figures, widget
 
 
 def visit(app, view):
-    app.query_params["view"] = view
+    widget(app, "button_group", "view").set_value(view)
     return checked(app.run())
 
 
@@ -44,3 +45,17 @@ def test_a_links_seed_is_used_and_is_as_secret(open_page):
     app = open_page("/learn?view=worksheet&seed=918273")
     assert widget(app, "number_input", "seed").value == 918273
     assert "seed" not in visit(app, "exercises").query_params
+
+
+def test_no_address_in_the_history_has_the_secret_seed_with_another_view(open_page, monkeypatch):
+    history, replace = [], Query.replace
+
+    def recording(query, parameters):
+        history.append((parameters.get("view"), parameters.get("seed")))
+        replace(query, parameters)
+
+    monkeypatch.setattr(Query, "replace", recording)
+    app = open_page("/learn?view=worksheet&seed=918273")
+    widget(app, "number_input", "seed").set_value(77)  # typed without Enter
+    visit(visit(app, "exercises"), "worksheet")
+    assert history == [("worksheet", "77"), ("exercises", None), ("worksheet", "77")]

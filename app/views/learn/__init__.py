@@ -9,5 +9,5 @@ VIEWS = {
     "claims": View("learn.views.claims", reference.claims),
     "glossary": View("learn.views.glossary", reference.glossary),
     "exercises": View("practice.views.exercises", exercises.exercises),
-    "worksheet": View("practice.views.worksheet", worksheet.show),
+    "worksheet": View("practice.views.worksheet", worksheet.show, worksheet.switch_seeds),
 }

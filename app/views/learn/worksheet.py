@@ -3,6 +3,7 @@
 import base64
 import json
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,7 +12,7 @@ import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
 from app import controls, draw
-from app.address import Address, AddressHistory
+from app.address import Address
 from app.language import language, t
 from ptm_core.course.exercises import KINDS
 from ptm_core.course.worksheet import EACH, STUDENTS, Worksheets, first_sheet, make_worksheets
@@ -19,15 +20,9 @@ from ptm_core.course.worksheet import EACH, STUDENTS, Worksheets, first_sheet, m
 
 @dataclass
 class _Seeds:
-    """What `keep_seed_apart` knows from the session's earlier runs."""
-
     secret: str | None = None  # the worksheets'
     usual: str | None = None  # the other views'
-    here: bool | None = None  # whether the last run showed the worksheets
-    leaving: dict[str, str] | None = None  # the address between another tab's click and its run
-    memory: AddressHistory | None = (
-        None  # an address gets a new one when a link or Back leads to it
-    )
+    take_typed: Callable[[], None] = lambda: None  # stores a seed that was typed without Enter
 
 
 def _seeds() -> _Seeds:
@@ -35,26 +30,17 @@ def _seeds() -> _Seeds:
     return seeds
 
 
-def keep_seed_apart() -> None:
+def switch_seeds(at: Address, entering: bool) -> dict[str, str | None]:
     """Views share their page's `seed`, but whoever has a worksheet's can make its key.
 
-    So it leaves the address with this view, and comes back with it. A link's own seed stands.
+    So it leaves the address with this view, and comes back with it.
     """
-    at, last = Address.of_page("learn"), _seeds()
-    if at.memory is not last.memory and dict(at.public) == last.leaving:
-        at.set(view="worksheet")  # Back found that address in the history, with the seed in it
-    here, seed = at.public.get("view") == "worksheet", at.public.get("seed")
-    moved = last.here not in (None, here)
-    if here:
-        if seed is None or (moved and seed == last.usual):
-            at.set(seed=last.secret)
-        last.secret = at.public.get("seed")
-    else:
-        if moved and seed == last.secret:
-            last.leaving = dict(at.public) if seed else None
-            at.set(seed=last.usual)
-        last.usual = at.public.get("seed")
-    last.here, last.memory = here, at.memory
+    seeds = _seeds()
+    if entering:
+        seeds.usual = at.public.get("seed")
+        return {"seed": seeds.secret}
+    seeds.take_typed()
+    return {"seed": seeds.usual}
 
 
 def show(at: Address) -> None:
@@ -96,13 +82,20 @@ def show(at: Address) -> None:
 
 
 def _seed(at: Address) -> int:
-    def store(new: int) -> None:
-        at.set(seed=new)
-        if not at.embedded:  # at once, as the same rerun may leave the view
-            _seeds().secret = str(new)
+    """A link's own seed stands. Without one, it is the seed that this session last used."""
+    seeds = _Seeds() if at.embedded else _seeds()
 
+    def store(new: int) -> None:
+        seeds.secret = str(new)
+        if at.public.get("view") == "worksheet":  # or another tab was clicked meanwhile
+            at.set(seed=new)
+
+    if "seed" not in at.public:
+        at.set(seed=seeds.secret)
+    seeds.secret = at.public.get("seed")
     seed = at.integer("seed", 0, 0, controls.MOST_SEED)
     shared = controls.bound(at, "seed", seed, store)
+    seeds.take_typed = shared["on_change"]
     hint = t("practice.seed_help")
     st.number_input(t("shell.seed"), 0, controls.MOST_SEED, width=150, help=hint, **shared)
     st.button(
