@@ -90,8 +90,11 @@ def units(text: str) -> list[Span]:
 
 
 def last_word(text: str, spans: Sequence[Span]) -> int:
-    """The index of the last span that is not punctuation."""
-    return max((i for i, (start, _) in enumerate(spans) if text[start].isalnum()), default=0)
+    """The index of the last word in the text's own language, which is the one its judges read."""
+    words = [i for i, (start, _) in enumerate(spans) if text[start].isalnum()]
+    language = language_of(text)
+    own = [i for i in words if language_of(text[slice(*spans[i])]) == language]
+    return max(own or words, default=0)
 
 
 def hide(text: str, spans: Sequence[Span]) -> str:
@@ -118,7 +121,7 @@ def make_pair(sentences: Sequence[str], word: int | None = None) -> Pair:
         return blanks[0]
     if word is not None and 0 <= word < len(pairs):
         return pairs[word]
-    return next((pair for pair in reversed(pairs) if pair.word[0].isalnum()), pairs[-1])
+    return pairs[last_word(pairs[0].text, [pair.focus_in_text for pair in pairs])]
 
 
 def sample_replacement(generator: Judge, pair: Pair, seed: int) -> str:

@@ -138,3 +138,16 @@ def test_bars_keep_tokens_as_text_and_never_claim_certainty():
     texts = "|".join(ElementTree.fromstring(to_svg(BarFigure([bars]))).itertext())
     assert "<b>|<s>&|>99.9%|↵|<0.01%|##s|10%" in texts
     assert [percent(p) for p in (0.004, 0.04, 0.4, 0.994)] == ["0.40%", "4.0%", "40%", "99.4%"]
+
+
+@pytest.mark.parametrize(
+    ("sentences", "word"),
+    [
+        (["我哥哥换了手机。", "他买的是 iPhone 15。"], "是"),
+        (["We went out for lunch.", "She ordered 饺子."], "ordered"),
+        (["The war ended in 1945."], "1945"),
+        (["?!"], "?"),
+    ],
+)
+def test_the_word_in_focus_is_at_first_one_of_the_texts_own_language(sentences, word):
+    assert make_pair(sentences).word == word

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from typing import Generic, TypeVar
 
 import streamlit as st
@@ -23,8 +24,9 @@ from ptm_core.corpora import (
 )
 from ptm_core.corpora.decoding import MAX_MEGABYTES
 from ptm_core.errors import LabError
+from ptm_core.inference.inputs import language_of
 from ptm_core.pretrained.edits import hide, last_word, units
-from ptm_core.text import find_sentences
+from ptm_core.text import find_sentences, find_words
 from ptm_core.training import Source, source_of
 
 T = TypeVar("T")
@@ -33,6 +35,8 @@ OWN = "own"
 _SLOT = "train/text"
 AUTOMATIC = "\0"
 _LONGEST_SAMPLE = 120
+_CANDIDATES = 20
+"""So many documents are searched for a sentence in the language of the whole text."""
 _EXAMPLES = {
     "stories-en": (
         "First, the baker bought some flour. Yet the baker had a broken whisk.",
@@ -105,12 +109,19 @@ class TrainingText:
 def _read_own(data: bytes | str, name: str, **choices: str) -> tuple[Corpus, TrainingText]:
     """Its sample is held out, so the model's guess at its last word is not from memory."""
     corpus = read_corpus(data, name, seed=0, **choices)
-    text = next(iter(corpus.documents.held_out or corpus.documents.train)).text[:_LONGEST_SAMPLE]
-    sentence = text[slice(*find_sentences(text)[0])]
+    source, documents = source_of(corpus), corpus.documents.held_out or corpus.documents.train
+    openings = [_opening(document.text) for document in islice(documents, _CANDIDATES)]
+    sentences = [(text, text[a:b]) for text in openings for a, b in find_sentences(text)]
+    own = (each for each in sentences if language_of(each[1]) == source.language)
+    text, sentence = next(own, sentences[0])
     spans = units(sentence)
-    return corpus, TrainingText(
-        source_of(corpus), text, hide(sentence, [spans[last_word(sentence, spans)]])
-    )
+    return corpus, TrainingText(source, text, hide(sentence, [spans[last_word(sentence, spans)]]))
+
+
+def _opening(text: str) -> str:
+    """Its first characters, ending with a whole word."""
+    ends = [end for _, end in find_words(text[: _LONGEST_SAMPLE + 1]) if end <= _LONGEST_SAMPLE]
+    return text[: max(ends, default=_LONGEST_SAMPLE)]
 
 
 def corpus_control(at: Address) -> str:
