@@ -122,15 +122,16 @@ def _vocabulary_control(at: Address, settings: Settings, text: Source | None, wi
     """The size that was typed, or else the fitted one, which is unknown until a run has begun."""
     spec = settings.controls()["vocab"]
     size = _fitted_size(settings, text) if settings.fit_vocab else settings.vocab
+    low = min(int(spec.low), size or int(spec.low))
     st.number_input(
         t("train.vocabulary.fitted") if settings.fit_vocab else say(setting_title("vocab")),
-        min(int(spec.low), size or int(spec.low)),
+        low,
         int(spec.high),
         value=None,  # so that the box can be emptied
         placeholder=t("train.vocabulary.not_yet"),
         help=t("train.vocabulary.help"),
         width=width,
-        **controls.bound(at, "vocab", size, lambda new: at.set(vocab=new)),
+        **controls.bound(at, "vocab", size, lambda new: at.set(vocab=new), low),
     )
 
 
