@@ -121,10 +121,12 @@ def _control(at: Address, settings: Settings, key: str, width: int) -> None:
 def _vocabulary_control(at: Address, settings: Settings, text: Source | None, width: int) -> None:
     """The size that was typed, or else the fitted one, which is unknown until a run has begun."""
     spec = settings.controls()["vocab"]
-    size = _fitted_size(settings, text) if settings.fit_vocab else settings.vocab
+    typed = _given(at, settings).get("vocab")  # settings that are at fault do not hold it
+    fitted = settings.fit_vocab and not typed
+    size = _fitted_size(settings, text) if fitted else int(typed or settings.vocab)
     low = min(int(spec.low), size or int(spec.low))
     st.number_input(
-        t("train.vocabulary.fitted") if settings.fit_vocab else say(setting_title("vocab")),
+        t("train.vocabulary.fitted") if fitted else say(setting_title("vocab")),
         low,
         int(spec.high),
         value=None,  # so that the box can be emptied
