@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, cast
 
@@ -335,7 +336,12 @@ def settings(
 
     values = {
         name: _control(
-            at, prefix + name, f"{labels}.{name}", spec, current[name], partial(giving_way, name)
+            at,
+            prefix + name,
+            f"{labels}.{name}",
+            replace(spec, default=usual[name]),
+            current[name],
+            partial(giving_way, name),
         )
         for name, spec in specs.items()
     }
@@ -345,6 +351,7 @@ def settings(
 def _control(
     at: Address, name: str, key: str, spec: Setting, default: Value, moves: Resets
 ) -> Value:
+    """Its kind follows from `spec` alone, so that it stays the same as its value changes."""
     label, help = t(key), t(f"{key}.help") if has(f"{key}.help") else None
     if isinstance(default, bool):
         return toggle(at, name, label, default, help=help)
@@ -354,7 +361,7 @@ def _control(
         options = {c: t(f"{key}.{c}") if has(f"{key}.{c}") else c for c in spec.choices}
         return choice(at, name, label, options, default, help=help)
     step = spec.step or (1 if isinstance(default, int) else 0.01)
-    fits = (spec.high - spec.low) / step <= _LONGEST_SLIDER and not 0 < default < step
+    fits = (spec.high - spec.low) / step <= _LONGEST_SLIDER and not 0 < float(spec.default) < step
     control = slider if fits else number
     return control(at, name, label, default, spec.low, spec.high, step, resets=moves, help=help)
 

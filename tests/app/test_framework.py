@@ -160,3 +160,12 @@ def test_notes_that_share_a_box_each_end_in_a_stop(language, said, expected):
         draw.notes(said)
 
     assert notes(checked(run(view))) == [expected]
+
+
+def test_a_field_does_not_become_a_slider_as_its_value_grows():
+    @dataclass(frozen=True)
+    class Small(Configurable):
+        rate: float = setting(0.001, 0, 1)
+
+    app = checked(run(lambda at: controls.settings(at, Small()), rate="0.5"))
+    assert widget(app, "number_input", "rate").value == 0.5
