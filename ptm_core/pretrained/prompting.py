@@ -10,7 +10,7 @@ from ptm_core.errors import LabError
 from ptm_core.inference.answers import softmax
 from ptm_core.inference.decoding import Unfinished, decode
 from ptm_core.inference.engine import Floats
-from ptm_core.inference.inputs import encode_after, spelled
+from ptm_core.inference.inputs import encode_after, language_of, spelled
 from ptm_core.pretrained.judge import Judge, question
 from ptm_core.text.tokenizer import Tokenizer
 
@@ -91,7 +91,9 @@ def own_task(lines: str) -> PromptTask:
     if len(items) < 2:
         raise LabError("pretrained.few_items")
     tests = min((len(items) + 1) // 2, 12)
-    return PromptTask("", "{} ->", tuple(items[:-tests]), tuple(items[-tests:]))
+    # Chinese vocabularies have no line break, and no space ends a Chinese word.
+    end = "；\n" if language_of(lines) == "zh" else "\n"
+    return PromptTask("", "{} ->", tuple(items[:-tests]), tuple(items[-tests:]), end=end)
 
 
 @dataclass(frozen=True)

@@ -133,6 +133,11 @@ def test_no_prompt_gives_away_a_test_question():
         own_task("a = b\nnothing")
 
 
+def test_a_chinese_example_ends_with_a_sign_that_a_model_without_line_breaks_reads():
+    assert own_task("中国 = 北京\n日本 = 东京").lead(1, seed=0).split() == ["中国", "->", "北京；"]
+    assert own_task("cat = cats\nbox = boxes").lead(1, seed=0) == "cat -> cats\n"
+
+
 def test_bars_keep_tokens_as_text_and_never_claim_certainty():
     bars = guess_bars("<b>", [Guess("<s>&", 0.99999), Guess("\n", 1e-9), Guess("s", 0.1, True)])
     texts = "|".join(ElementTree.fromstring(to_svg(BarFigure([bars]))).itertext())
