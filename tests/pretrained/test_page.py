@@ -12,9 +12,10 @@ from ptm_core.pretrained.generation import generate
 from ptm_core.pretrained.independence import chain
 from ptm_core.pretrained.prompting import PROMPT_TASKS, few_shot
 from ptm_core.pretrained.registry import ELECTRA
+from ptm_core.pretrained.tiny import story_question
 from ptm_core.serving import downloads
 from ptm_core.text.hub import HubError
-from tests.pages import captions, checked, chips, figures, notes
+from tests.pages import captions, checked, chips, figures, notes, widget
 
 SIX = ("bert", "distilbert", "roberta", "albert", "gpt2", "t5")
 
@@ -264,6 +265,24 @@ def test_what_gpt2_was_found_to_do_is_not_said_of_another_model(open_page, no_mo
     assert "recalls facts" not in said(app)
     assert not figures(app)
     assert any("stories" in note for note in notes(app, "warning"))
+
+
+def test_prompting_offers_no_more_examples_than_there_are(open_page, no_models):
+    app = open_page(link("predict", view="prompting", next="tiny-gpt", task="own", shots=8))
+    shots = widget(app, "button_group", "shots")
+    assert (shots.options, shots.value) == (["0", "1", "2", "3"], "3")
+    widget(app, "text_area", "items").set_value("cat = cats\nbox = boxes")
+    assert widget(checked(app.run()), "button_group", "shots").value == "1"
+
+
+def test_what_was_written_for_an_english_text_is_not_put_into_a_chinese_one(open_page, no_models):
+    english, unrelated = story_question("en").text, "The moon is far away."
+    app = open_page(link("predict", text=english, word="banana", unrelated=unrelated))
+    widget(app, "text_area", "text").set_value(english.replace(".", "!"))
+    assert "→ banana" in said(checked(app.run()))
+    widget(app, "text_area", "text").set_value(story_question("zh").text)
+    assert "banana" not in said(checked(app.run()))
+    assert "declines" not in {cell for row in summary(app).values() for cell, _ in row.values()}
 
 
 def settled(app):

@@ -22,6 +22,7 @@ SHOWN_BLANKS = 4
 def view(at: Address) -> None:
     story = parts.story_language(at, ["mlm"], "judges")
     written = text.typed(at, story_question(story).text if story else t("predict.fill.example"))
+    parts.tie_to_language(at, language_of(written), "guess")
     able = parts.able(FILLING_TASKS, language_of(written))
     real = [name for name in USUAL if name in able and models.obtainable(able[name])]
     offline = not any(able[name].ready() for name in real)

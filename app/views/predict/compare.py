@@ -31,6 +31,7 @@ def view(at: Address) -> None:
     written = text.typed(at, story_question(story).text if story else t("judges.examples.pair"))
     sentences = [written[start:end] for start, end in find_sentences(written)]
     language = language_of(*sentences[:2])
+    parts.tie_to_language(at, language, "word", "unrelated")
     typed = make_pair(sentences[:2], next(reversed(at.integers("chosen")), None))
     opening = st.container(gap="xsmall")
     with controls.bar(at):

@@ -31,6 +31,7 @@ def view(at: Address) -> None:
         draw.note(t("predict.compare.many"))
     first, second = sentences[:2]
     language = language_of(first, second)
+    parts.tie_to_language(at, language, "unrelated")
     with controls.bar(at):
         row = st.container(horizontal=True, vertical_alignment="bottom")
         choices = {task: parts.for_task(at, task, language) for task in TASKS}

@@ -103,6 +103,16 @@ def one_judge(at: Address, name: str, tasks: Sequence[Task], language: Language)
     return judge
 
 
+def tie_to_language(at: Address, language: Language, *names: str) -> None:
+    """Empty these boxes once the text that they were written for turns into the other language."""
+    last: dict[str, tuple[Language, str]] = st.session_state.setdefault(at.key("written-for"), {})
+    for name in names:
+        written = at.public.get(name, at.private.get(name, ""))
+        if name in last and last[name][0] != language and last[name][1] == written:
+            at.set_text(name, None)
+        last[name] = language, written
+
+
 def knows_only_stories(judge: Judge) -> bool:
     return isinstance(judge, TinyJudge) and judge.knows_only_stories
 

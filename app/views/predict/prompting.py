@@ -32,16 +32,13 @@ def _examples(at: Address, row: DeltaGenerator) -> None:
     with row:
         titles = {name: t(f"predict.prompting.tasks.{name}") for name in (*PROMPT_TASKS, "own")}
         name = controls.choice(at, "task", t("predict.prompting.task"), titles, width=170)
-        options = {str(k): str(k) for k in SHOTS}
-        shots = int(
-            controls.choice(at, "shots", t("predict.prompting.shots"), options, "2", buttons=True)
-        )
-        seed = controls.seed(at)
     lines = ""
     if name == "own":
         lines = controls.writing(at, "items", t("predict.prompting.items"), OWN, lines=3)
     task = own_task(lines) if name == "own" else PROMPT_TASKS[name]
     with row:
+        shots = _shots(at, task)
+        seed = controls.seed(at)
         judge = parts.one_judge(at, "next", ["next"], language_of(lines))
     if not models.offer(at, judge):
         return
@@ -52,7 +49,6 @@ def _examples(at: Address, row: DeltaGenerator) -> None:
         draw.note(why, "warning")
         st.button(t("predict.prompting.write_instead"), on_click=lambda: at.set(mode="generate"))
         return
-    shots = min(shots, len(task.examples))
     prompt, answers, chart = st.columns([3, 4, 4], gap="medium")
     with prompt.container(gap="xsmall"):
         parts.heading(
@@ -78,6 +74,20 @@ def _examples(at: Address, row: DeltaGenerator) -> None:
     )
 
 
+def _counts(task: PromptTask) -> list[int]:
+    return sorted({min(k, len(task.examples)) for k in SHOTS})
+
+
+def _shots(at: Address, task: PromptTask) -> int:
+    """No more are offered than the task has. A larger choice becomes all of them."""
+    counts = _counts(task)
+    if max(at.integers("shots"), default=0) > counts[-1]:
+        at.set(shots=counts[-1])
+    options, usual = {str(k): str(k) for k in counts}, str(min(2, counts[-1]))
+    label = t("predict.prompting.shots")
+    return int(controls.choice(at, "shots", label, options, usual, buttons=True))
+
+
 def _answers(at: Address, exam: Exam) -> None:
     right = sum(attempt.correct for attempt in exam.attempts)
     under = t("predict.prompting.right", right=right, total=len(exam.attempts))
@@ -97,7 +107,7 @@ def _answers(at: Address, exam: Exam) -> None:
 
 def _curve(at: Address, judge: Judge, task: PromptTask, seed: int) -> None:
     parts.heading(t("predict.prompting.curve"), t("predict.prompting.curve_under"))
-    counts = sorted({min(k, len(task.examples)) for k in SHOTS})
+    counts = _counts(task)
     accuracy = t("predict.prompting.accuracy")
     scores = [few_shot(judge, task, k, seed, whole=False).accuracy for k in counts]
     from app import charts
