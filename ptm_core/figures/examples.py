@@ -54,16 +54,14 @@ def input_chips(example: Example, stream: Stream | None = None) -> list[Chip]:
         if action in _REPLACED:
             under = under or token(int(stream.clean[at]))
         opens = segments[at] != segments[at - 1] if at else len(letters) > 1
+        follows = at > 0 and origin > 0 and origins[at - 1] == origin - 1  # as it does in the text
         chips.append(
             Chip(
                 token(int(stream.ids[at])),
                 "plain" if action == Action.KEPT else action.name.lower(),
                 under=under,
                 over=letters[segments[at]] if opens else "",
-                joined=at > 0
-                and origin > 0
-                and origins[at - 1] == origin - 1
-                and not starts[origin],
+                joined=follows and not starts[origin],
             )
         )
     return chips
@@ -204,10 +202,8 @@ def _guess_row(example: Example, inputs: Sequence[Chip], guesses: Mapping[int, s
     for at, guess in sorted(guesses.items()):
         truth = token(int(example.encoder.clean[at]))
         right = guess.lstrip("#▁Ġ").lower() == truth.lstrip("#▁Ġ").lower()
-        column = inputs[at].column
-        chips.append(
-            Chip(guess, "good" if right else "bad", column=at if column is None else column)
-        )
+        column = at if inputs[at].column is None else inputs[at].column
+        chips.append(Chip(guess, "good" if right else "bad", column=column))
     return Row(Message("figures.rows.guess"), chips, follows=True)
 
 

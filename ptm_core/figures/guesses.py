@@ -7,7 +7,7 @@ from ptm_core.figures import svg
 from ptm_core.figures.figure import Drawing, Figure, Label, Say
 from ptm_core.figures.palette import INK, MUTED, PANEL, TONES, Style
 from ptm_core.figures.tokens import Chip, Row, TokenFigure
-from ptm_core.inference.answers import SURE, Detected, Guess, Scored, verdict
+from ptm_core.inference.answers import SURE, Detected, Guess, Scored, TokenVerdict, verdict
 from ptm_core.inference.inputs import legible
 from ptm_core.messages import Message
 from ptm_core.pretrained.generation import Generation
@@ -91,21 +91,16 @@ def guess_bars(heading: Label, guesses: Sequence[Guess], answer: Scored | None =
 
 def heat_strip(detected: Detected, title: Label = "") -> TokenFigure:
     """The text, each token as hot as the probability that it was replaced."""
-    chips, before = [], None
-    for suspect in detected.tokens:
-        joined = before is not None and before.end == suspect.start
-        chips.append(
-            Chip(
-                legible(suspect.token),
-                "special" if suspect.unknown else _TONES[verdict(suspect.p)],
-                joined=joined
-                and before is not None
-                and _cased(before.token[-1:] + suspect.token[:1]),
-                heat=suspect.p,
-                hint=percent(suspect.p),
-            )
+    chips = [
+        Chip(
+            legible(suspect.token),
+            "special" if suspect.unknown else _TONES[verdict(suspect.p)],
+            joined=k > 0 and _one_word(detected.tokens[k - 1], suspect),
+            heat=suspect.p,
+            hint=percent(suspect.p),
         )
-        before = suspect
+        for k, suspect in enumerate(detected.tokens)
+    ]
     legend = {
         "bad": Message("pretrained.suspected", p=SURE),
         "unsure": Message("pretrained.doubted"),
@@ -115,8 +110,10 @@ def heat_strip(detected: Detected, title: Label = "") -> TokenFigure:
     )
 
 
-def _cased(characters: str) -> bool:
-    return all(c.islower() or c.isupper() for c in characters)
+def _one_word(first: TokenVerdict, second: TokenVerdict) -> bool:
+    """Whether they touch, letter to letter. Punctuation and Chinese characters have no case."""
+    touching = first.token[-1:] + second.token[:1]
+    return first.end == second.start and all(c.islower() or c.isupper() for c in touching)
 
 
 def written_chips(written: Generation) -> list[Chip]:

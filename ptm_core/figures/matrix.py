@@ -1,7 +1,7 @@
 """A matrix labelled with tokens: who may attend to whom, or how much they do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from ptm_core.messages import Language, Message
 
 CELL = 20
 _WIDEST_LABEL, _AXIS, _SHADES, _TURN = 120, 22, 32, 55
+_ALLOWED, _BLOCKED = Message("figures.matrix.allowed"), Message("figures.matrix.blocked")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +29,7 @@ class MatrixFigure(Figure):
     dividers: tuple[Sequence[int], Sequence[int]] = ((), ())  # rules before these rows, columns
     scale: Label = ""  # what the weights are
     seed: int | None = None
-    meanings: tuple[Label, Label] = field(  # of true and of false
-        default=(Message("figures.matrix.allowed"), Message("figures.matrix.blocked"))
-    )
+    meanings: tuple[Label, Label] = (_ALLOWED, _BLOCKED)  # of true and of false
 
     @property
     def boolean(self) -> bool:

@@ -14,7 +14,7 @@ from ptm_core.figures.architecture.canvas import (
     sign_legend,
     words,
 )
-from ptm_core.figures.architecture.probes import attention_of, layers_of, numbered, untrained
+from ptm_core.figures.architecture.probes import attentions, numbered, untrained
 from ptm_core.figures.palette import INK, MUTED, VIOLET, Style
 from ptm_core.nn import Architecture
 from ptm_core.nn.network import Inputs
@@ -77,9 +77,8 @@ def scores_figure(
 ) -> Sketch:
     """RealFormer's first head: each layer's own scores, and the sum that it hands on."""
     net = untrained("realformer", seed, layers=layers)
-    traces = map(attention_of, layers_of(net(Inputs(numbered(tokens)), trace=True)))
     own, total = [], []
-    for trace in traces:
+    for trace in attentions(net(Inputs(numbered(tokens)), trace=True)):
         content = trace.terms["content"]
         own.append((content.softmax(-1) if weights else content)[0, 0].numpy())
         total.append((trace.weights if weights else trace.scores)[0, 0].numpy())

@@ -8,7 +8,7 @@ import torch
 
 from ptm_core.errors import LabError
 from ptm_core.figures.architecture.canvas import LIT, NORM, PLAIN, Array, Canvas, Sketch, words
-from ptm_core.figures.architecture.probes import attention_of, layers_of, numbered, untrained
+from ptm_core.figures.architecture.probes import allowed_by, attentions, numbered, untrained
 from ptm_core.figures.architecture.size import gigaflops, short
 from ptm_core.figures.palette import ACCENT, INK, MUTED, ORANGE, TONES, Style
 from ptm_core.masks import Bidirectional, Causal, Prefix
@@ -24,21 +24,18 @@ def _attended(tokens: Sequence[str], source: int) -> dict[str, Array]:
     """Where each form's attention weights are not zero, over source then target."""
     ids, n, found = numbered(tokens), len(tokens), {}
     net = untrained("t5", 0, stacks="one", layers=1)
-    for name, mask in [
-        ("encoder", Bidirectional()),
-        ("decoder", Causal()),
-        ("prefix", Prefix(source)),
-    ]:
-        output = net(Inputs(ids, allowed=torch.from_numpy(mask.matrix(n))[None]), trace=True)
-        found[name] = attention_of(layers_of(output)[0]).weights[0, 0].numpy() > 0
+    masks = {"encoder": Bidirectional(), "decoder": Causal(), "prefix": Prefix(source)}
+    for name, mask in masks.items():
+        output = net(Inputs(ids, allowed=allowed_by(mask, n)), trace=True)
+        found[name] = attentions(output)[0].weights[0, 0].numpy() > 0
     net = untrained("t5", 0, layers=1)
     output = net(Inputs(ids[:, :source]), Inputs(ids[:, source:]), trace=True)
     assert output.trace is not None and output.trace.decoder is not None
     (decoder,), weights = output.trace.decoder.layers, torch.zeros(n, n)
-    assert decoder.cross is not None
-    weights[:source, :source] = attention_of(layers_of(output)[0]).weights[0, 0]
+    assert decoder.attention is not None and decoder.cross is not None
+    weights[:source, :source] = attentions(output)[0].weights[0, 0]
     weights[source:, :source] = decoder.cross.weights[0, 0]
-    weights[source:, source:] = attention_of(decoder).weights[0, 0]
+    weights[source:, source:] = decoder.attention.weights[0, 0]
     return found | {"encoder-decoder": weights.numpy() > 0}
 
 

@@ -1,7 +1,6 @@
 """What enters BERT, and the four heads that fine-tuning puts on top of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import torch
 
@@ -26,39 +25,17 @@ from ptm_core.nn.heads import Answer, Classifier
 from ptm_core.nn.network import Inputs
 from ptm_core.nn.published import PUBLISHED
 from ptm_core.nn.size import parameters
-from ptm_core.objectives.packing import pack
-from ptm_core.text import Passage
+from ptm_core.objectives.packing import Packed, pack
+from ptm_core.text.document import Passage, Unit
 
 _SEGMENTS = (TONES["first"], TONES["second"])
 _LEFT = 170
+_HEAD_ROWS = {"output": 24, "head": 98, "states": 164, "body": 230, "input": 308}  # each one's y
 
 
-@dataclass(frozen=True)
-class _Packed:
-    """[CLS] A [SEP] B [SEP], as the diagrams need it."""
-
-    tokens: list[str]
-    segments: list[int]
-    ordinary: list[int]
-    tagged: list[int]  # where a word begins; in Chinese, every character is tagged
-
-    @classmethod
-    def of(cls, passages: Sequence[Passage]) -> "_Packed":
-        document = passages[0].document
-        packed = pack(passages, document)
-        units = packed.units("token" if document.language == "zh" else "word")
-        return cls(
-            [document.tokenizer.token(i) for i in packed.stream.ids.tolist()],
-            packed.stream.segments.tolist(),
-            packed.ordinary.tolist(),
-            [start for start, _ in units],
-        )
-
-    def inputs(self, dialogue: bool = False) -> Inputs:
-        segments = torch.tensor([self.segments])
-        return Inputs(
-            numbered(self.tokens), segments=segments, roles=segments if dialogue else None
-        )
+def _tokens_and_segments(packed: Packed) -> tuple[list[str], list[int]]:
+    token = packed.document.tokenizer.token
+    return [token(i) for i in packed.stream.ids.tolist()], packed.stream.segments.tolist()
 
 
 def two_segments(passage: Passage, limit: int | None = None) -> list[Passage]:
@@ -77,9 +54,11 @@ def embeddings_figure(
     passage: Passage, family: str = "bert", seed: int = 0, limit: int | None = None
 ) -> Sketch:
     """Every number of the vectors that are summed. The first sentence is segment A."""
-    packed = _Packed.of(two_segments(passage, limit))
+    packed = pack(two_segments(passage, limit), passage.document)
+    tokens, segments = _tokens_and_segments(packed)
     net = untrained(family, seed, width=8, embedding=4 if family == "albert" else 0)
-    output = net(packed.inputs(dialogue=True), trace=True)
+    sides = torch.tensor([segments])  # in a dialogue, each segment has its own speaker
+    output = net(Inputs(numbered(tokens), segments=sides, roles=sides), trace=True)
     assert output.trace is not None
     vectors = {name: part[0].numpy() for name, part in output.trace.embeddings.items()}
     parts, most = list(vectors), largest(*vectors.values())
@@ -88,9 +67,9 @@ def embeddings_figure(
         vectors["widened"] = output.layers[0][0].numpy()
 
     def entry(name: str, i: int) -> tuple[Label, Style]:
-        segment = packed.segments[i]
+        segment = segments[i]
         entries: dict[str, tuple[Label, Style]] = {
-            "token": (packed.tokens[i], PLAIN if i in packed.ordinary else SPECIAL),
+            "token": (tokens[i], PLAIN if i in packed.ordinary else SPECIAL),
             "segment": ("AB"[segment], _SEGMENTS[segment]),
             "role": (words(f"embeddings.roles.{segment}"), _SEGMENTS[segment]),
             "task": ("0", FFN),
@@ -99,7 +78,7 @@ def embeddings_figure(
         return entries[name]
 
     def paint(c: Canvas) -> None:
-        places, y = columns(packed.tokens, _LEFT, least=58), 0
+        places, y = columns(tokens, _LEFT, least=58), 0
         for row, (name, values) in enumerate(vectors.items()):
             summed = name in parts
             if name == "sum":
@@ -116,7 +95,7 @@ def embeddings_figure(
             y += 78 if summed else 56
 
     legend = sign_legend(words("negative"), words("positive"))
-    facts = {"tokens": packed.tokens, "segments": packed.segments, "vectors": vectors}
+    facts = {"tokens": tokens, "segments": segments, "vectors": vectors}
     return Sketch(paint, words("embeddings.title"), legend, facts, seed)
 
 
@@ -130,51 +109,43 @@ def heads_figure(
     task: str, passages: Sequence[Passage], classes: int = 3, frozen: bool = False
 ) -> Sketch:
     """BERT's figure 4. `task` is pair, single, answer (question, then passage) or tagging."""
-    packed, net, base = _Packed.of(passages), untrained("bert", 0), PUBLISHED["bert-base"].config
-    states = net(packed.inputs()).states
+    packed = pack(passages, passages[0].document)
+    tokens, segments = _tokens_and_segments(packed)
+    net, base = untrained("bert", 0), PUBLISHED["bert-base"].config
+    states = net(Inputs(numbered(tokens), segments=torch.tensor([segments]))).states
     if task == "answer":
-        read = [i for i in packed.ordinary if packed.segments[i]]
+        read = [i for i in packed.ordinary.tolist() if segments[i]]
         logits = torch.cat(Answer(net.config)(states[:, read]))
+    elif task == "tagging":  # where a word begins; in Chinese, every character is tagged
+        unit: Unit = "token" if packed.document.language == "zh" else "word"
+        read = [start for start, _ in packed.units(unit)]
+        logits = Classifier(net.config, classes)(states[0, read])
     else:
-        read = packed.tagged if task == "tagging" else [0]
-        inputs = states[0, read] if task == "tagging" else net.pool(states[0, read])
-        logits = Classifier(net.config, classes)(inputs)
+        read = [0]
+        logits = Classifier(net.config, classes)(net.pool(states[0, read]))
     head = Answer(base) if task == "answer" else Classifier(base, classes)
     new = sum(weight.numel() for weight in head.parameters())
     outputs, kept = 2 if task == "answer" else classes, parameters(base).total
     layer = words("heads.linear", width=base.width, outputs=outputs)
     count = words("heads.new", count=new)
+    pretrained = SPECIAL if frozen else ATTENTION
 
     def paint(c: Canvas) -> None:
-        places = columns(packed.tokens, 110)
+        places = columns(tokens, 110)
         middles = [x + width / 2 for x, width in places]
-        for y, name in [
-            (24, "output"),
-            (98, "head"),
-            (164, "states"),
-            (230, "body"),
-            (308, "input"),
-        ]:
+        for name, y in _HEAD_ROWS.items():
             c.text(0, y, words(f"heads.rows.{name}"), bold=True)
         for i, (x, width) in enumerate(places):
-            c.box(x, 288, width, 30, packed.tokens[i], _SEGMENTS[packed.segments[i]])
+            c.box(x, 288, width, 30, tokens[i], _SEGMENTS[segments[i]])
             c.arrow((middles[i], 288), (middles[i], 256))
             c.arrow((middles[i], 196), (middles[i], 172), colour=MUTED if i in read else LINE)
             c.dot(middles[i], 159, ATTENTION if i in read else SPECIAL, 13, "h")
         body = words(f"heads.{'frozen' if frozen else 'tuned'}", count=kept)
         width = max(420, sum(places[-1]) - 110)
-        c.box(110, 196, width, 60, "BERT-base", SPECIAL if frozen else ATTENTION, body)
+        c.box(110, 196, width, 60, "BERT-base", pretrained, body)
         if task in ("pair", "single"):
             c.arrow((middles[0], 146), (middles[0], 118))
-            c.box(
-                110,
-                68,
-                190,
-                50,
-                words("heads.pooler"),
-                SPECIAL if frozen else ATTENTION,
-                "tanh(W h + b)",
-            )
+            c.box(110, 68, 190, 50, words("heads.pooler"), pretrained, "tanh(W h + b)")
             c.arrow((300, 93), (340, 93))
             c.box(340, 68, 240, 50, layer, FFN, count)
             c.arrow((460, 68), (460, 36))

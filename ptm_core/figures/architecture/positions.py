@@ -19,9 +19,8 @@ from ptm_core.figures.architecture.canvas import (
     words,
 )
 from ptm_core.figures.architecture.probes import (
-    attention_of,
+    attentions,
     difference,
-    layers_of,
     numbered,
     shifted,
     untrained,
@@ -49,7 +48,7 @@ def positions_figure(tokens: Sequence[str], shift: int = 0, seed: int = 0) -> Sk
     for family in ("bert", "t5", "transformer-xl"):
         net = untrained(family, seed, layers=1)
         alike, here, further = (
-            attention_of(layers_of(shifted(net, text, start))[0])
+            attentions(shifted(net, text, start))[0]
             for text, start in [(ids * 0, shift), (ids, shift), (ids, shift + 1)]
         )
         pattern = alike.terms.get("position", alike.scores)[0, 0, -n:, -n:]
@@ -115,7 +114,7 @@ def terms_figure(
     """The first head's score, term by term, in "deberta", "xlnet" or "transformer-xl"."""
     inputs = Inputs(numbered(tokens), segments=torch.tensor([segments]) if segments else None)
     net = untrained(family, seed, init=1.0)
-    trace = attention_of(layers_of(net(inputs, trace=True))[0])
+    trace = attentions(net(inputs, trace=True))[0]
     maps = {name: m[0, 0].numpy() for name, m in {**trace.terms, "sum": trace.scores}.items()}
     kind = "deberta" if family == "deberta" else "relative"
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ptm_core.errors import LabError
+from ptm_core.masks import Mask
 from ptm_core.nn import FAMILIES
 from ptm_core.nn.network import Inputs, Network, Output
 from ptm_core.nn.values import AttentionTrace, LayerTrace
@@ -35,9 +36,14 @@ def layers_of(output: Output) -> tuple[LayerTrace, ...]:
     return output.trace.layers
 
 
-def attention_of(layer: LayerTrace | None) -> AttentionTrace:
-    assert layer is not None and layer.attention is not None
-    return layer.attention
+def attentions(output: Output) -> list[AttentionTrace]:
+    """Each layer's self-attention, from a pass with ``trace=True``."""
+    return [layer.attention for layer in layers_of(output) if layer.attention]
+
+
+def allowed_by(mask: Mask, n: int) -> Tensor:
+    """(1, n, n): `mask` as a network takes it."""
+    return torch.from_numpy(mask.matrix(n))[None]
 
 
 def shifted(net: Network, ids: Tensor, shift: int) -> Output:

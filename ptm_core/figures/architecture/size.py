@@ -24,11 +24,8 @@ def short(count: float) -> str:
     """Three digits and a letter, as papers print sizes."""
     for unit, letter in [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K")]:
         if count >= 0.9995 * unit:
-            return (
-                f"{count / unit:.3g}{letter}"
-                if count < 999 * unit
-                else f"{count / unit:,.0f}{letter}"
-            )
+            digits = ".3g" if count < 999 * unit else ",.0f"
+            return f"{count / unit:{digits}}{letter}"
     return f"{count:.0f}"
 
 

@@ -20,19 +20,16 @@ from ptm_core.figures.architecture.canvas import (
 )
 from ptm_core.figures.architecture.probes import (
     OTHER,
-    attention_of,
+    allowed_by,
+    attentions,
     difference,
     layers_of,
     numbered,
     untrained,
 )
 from ptm_core.figures.palette import ACCENT, INK, LINE, MUTED, ORANGE, PANEL, TONES, VIOLET, Style
-from ptm_core.masks import Causal, Mask, XLNetContent, XLNetQuery
+from ptm_core.masks import Causal, XLNetContent, XLNetQuery
 from ptm_core.nn.network import Inputs
-
-
-def _matrix(mask: Mask, n: int) -> torch.Tensor:
-    return torch.from_numpy(mask.matrix(n))[None]
 
 
 def _attended(tokens: Sequence[str], segment: int, memory: int, layers: int) -> Array:
@@ -42,10 +39,11 @@ def _attended(tokens: Sequence[str], segment: int, memory: int, layers: int) -> 
     for start in range(0, n, segment):
         ids = numbered(tokens)[:, start : start + segment]
         stop = start + ids.shape[1]
-        output = net(Inputs(ids, allowed=_matrix(Causal(), stop - start)), memory=kept, trace=True)
+        inputs = Inputs(ids, allowed=allowed_by(Causal(), stop - start))
+        output = net(inputs, memory=kept, trace=True)
         kept = output.memory
-        for depth, layer in enumerate(layers_of(output)):
-            weights = attention_of(layer).weights[0, 0].numpy()
+        for depth, attention in enumerate(attentions(output)):
+            weights = attention.weights[0, 0].numpy()
             attended[depth, start:stop, stop - weights.shape[1] : stop] = weights > 0
     return attended
 
@@ -75,12 +73,11 @@ def memory_figure(
             cached = j // segment != i // segment
             ends = (xs[j], ys[depth]), (xs[i], ys[depth + 1])
             c.line(*ends, colour=ORANGE if cached else ACCENT, width=1.2, dashed=cached)
+        unlit = replace(SPECIAL, dashed=False, stroke=MUTED)
         for depth, y in enumerate(ys):
             c.text(0, y + 5, words("layer", number=depth) if depth else words("memory.tokens"))
             for i, x in enumerate(xs):
-                c.dot(
-                    x, y, LIT if needed[depth, i] else replace(SPECIAL, dashed=False, stroke=MUTED)
-                )
+                c.dot(x, y, LIT if needed[depth, i] else unlit)
         c.dot(xs[target], ys[-1], Style(ACCENT, INK), 11)
         c.labels(xs, ys[0] + 34, tokens, below=True)
 
@@ -98,16 +95,15 @@ def streams_figure(
 ) -> Sketch:
     """Both streams at the position that comes `step`-th (from 0) in `order`."""
     ids, n, at = numbered(tokens), len(tokens), order[step]
-    masks = {"content": XLNetContent(tuple(order)), "query": XLNetQuery(tuple(order))}
-    inputs = Inputs(
-        ids, allowed=_matrix(masks["content"], n), query_allowed=_matrix(masks["query"], n)
-    )
+    content, query = XLNetContent(tuple(order)), XLNetQuery(tuple(order))
+    inputs = Inputs(ids, allowed=allowed_by(content, n), query_allowed=allowed_by(query, n))
     net = untrained("xlnet", seed)
     changed = replace(inputs, ids=ids.index_fill(1, torch.tensor([at]), OTHER))
     before, after = (layers_of(net(each, trace=True))[-1] for each in (inputs, changed))
     assert before.query is not None and after.query is not None
     layers = {"content": (before, after), "query": (before.query, after.query)}
-    sees = {name: (attention_of(a).weights[0, 0] > 0).numpy() for name, (a, _) in layers.items()}
+    traces = {name: a.attention for name, (a, _) in layers.items() if a.attention}
+    sees = {name: (trace.weights[0, 0] > 0).numpy() for name, trace in traces.items()}
     moves = {name: difference(a.states[0, at], b.states[0, at]) for name, (a, b) in layers.items()}
 
     def paint(c: Canvas) -> None:
