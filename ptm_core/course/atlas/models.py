@@ -76,24 +76,13 @@ class Model:
 
 
 def _model(name: str, row: dict[str, Any]) -> Model:
-    arxiv = row.get("arxiv")  # begins with the year and month of the first version
-    return Model(
-        name=name,
-        recipe=row.get("recipe", name),
-        parent=row.get("parent"),
-        kinds=tuple(row["kinds"]),
-        year=2000 + int(arxiv[:2]) if arxiv else row["year"],
-        paper=f"https://arxiv.org/abs/{arxiv}" if arxiv else row["paper"],
-        sizes=tuple(Size(**size) for size in row["sizes"]),
-        schemes=tuple(row["schemes"]),
-        experiments=tuple(row["experiments"]),
-        code=tuple(row["code"]),
-        architecture=row.get("architecture"),
-        architecture_settings=row.get("architecture_settings", {}),
-        rival=row.get("rival"),
-        batch=row.get("batch"),
-        steps=row.get("steps"),
-    )
+    """A row's keys are the fields of `Model`, but `arxiv` may stand for `year` and `paper`."""
+    given: dict[str, Any] = {"recipe": name, "parent": None, "architecture": None}
+    given |= {key: tuple(value) if isinstance(value, list) else value for key, value in row.items()}
+    given["sizes"] = tuple(Size(**size) for size in row["sizes"])
+    if arxiv := given.pop("arxiv", None):  # begins with the year and month of the first version
+        given |= {"year": 2000 + int(arxiv[:2]), "paper": f"https://arxiv.org/abs/{arxiv}"}
+    return Model(name, **given)
 
 
 _ROWS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))

@@ -35,14 +35,13 @@ class Picture:
         frame = {specials.cls, specials.sep, specials.bos, specials.eos}
         inputs, labels = example.encoder.ids.tolist(), targets.labels.tolist()
         places = (targets.positions - (inputs[0] in frame)).tolist()
+        beneath = example.decoder is None and not targets.classes
         return cls(
             document,
             text=tuple(document.ids.tolist()),
             source=tuple(token for token in inputs if token not in frame),
             written=None if example.decoder is None else tuple(labels[:-1]),
-            labels={}
-            if example.decoder or targets.classes
-            else dict(zip(places, labels, strict=True)),
+            labels=dict(zip(places, labels, strict=True)) if beneath else {},
             classes=bool(targets.classes),
             target_rows=sum(len(row) > 0 for row in example.targets),
         )
