@@ -22,14 +22,9 @@ def stories(name: str) -> Source:
     whole = load_corpus(name)
     sides = (whole.documents.train, whole.documents.held_out)
     train, held_out = (tuple(Text(abridge(story.text)) for story in side) for side in sides)
-    documents = Split(tuple(_unseen(train, held_out)), held_out)
+    asked = {story.text for story in held_out}  # two stories may differ only in what was cut
+    documents = Split(tuple(story for story in train if story.text not in asked), held_out)
     return source_of(replace(whole, documents=documents, dialogues=Split(), searches=Split()))
-
-
-def _unseen(train: tuple[Text, ...], held_out: tuple[Text, ...]) -> list[Text]:
-    """Two stories may differ only in what was cut."""
-    asked = {story.text for story in held_out}
-    return [story for story in train if story.text not in asked]
 
 
 def references(name: str, count: int) -> list[Probe]:

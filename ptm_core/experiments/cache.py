@@ -4,6 +4,7 @@ Its keys cover settings and corpus, but not code: empty it after changing what t
 """
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -36,22 +37,18 @@ class Cache:
         known = {m: found for m in trial.measures if (found := self._measurement(trial, m))}
         measures = (*known, *(measure for measure in trial.measures if measure not in known))
         trial = replace(trial, measures=measures, measurements=tuple(known.values()))
-        try:
-            return trial if trial.finished else replace(trial, state=self._run(trial))
-        except LabError:
-            return trial
+        if not trial.finished:
+            with suppress(LabError):
+                run = training.load(self._path(trial))
+                trial = replace(trial, state=replace(run, corpus=trial.state.corpus))
+        return trial
 
     def keep(self, trial: Trial) -> None:
         if trial.state.finished and not trial.measurements:
-            state = trial.state
-            training.save(
-                replace(state, corpus=replace(state.corpus, packed=b"")), self._path(trial)
-            )
+            without_text = replace(trial.state.corpus, packed=b"")
+            training.save(replace(trial.state, corpus=without_text), self._path(trial))
         for measure, measurement in zip(trial.measures, trial.measurements, strict=False):
             save_file(self._path(trial, measure), json.dumps(vars(measurement)))
-
-    def _run(self, trial: Trial) -> training.State:
-        return replace(training.load(self._path(trial)), corpus=trial.state.corpus)
 
     def _measurement(self, trial: Trial, measure: Measure) -> Measurement | None:
         from pydantic import TypeAdapter

@@ -5,14 +5,12 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from ptm_core.messages import Message
+from ptm_core.recipes import Settings, configure
 from ptm_core.settings import Value
-
-if TYPE_CHECKING:
-    from ptm_core.recipes import Settings
-    from ptm_core.training import State
+from ptm_core.training import State
 
 Curve = list[tuple[float, float]]
 
@@ -38,7 +36,7 @@ class Measure(ABC):
     """Whether it asks for labels or facts that only the story corpora have."""
 
     @abstractmethod
-    def __call__(self, state: "State") -> Measurement: ...
+    def __call__(self, state: State) -> Measurement: ...
 
     def to_json(self) -> dict[str, Any]:
         return {"measure": type(self).__name__, **asdict(self)}
@@ -53,9 +51,7 @@ class Arm:
     changes: Mapping[str, Value] = field(hash=False)
     measures: tuple[Measure, ...]
 
-    def settings(self, seed: int = 0) -> "Settings":
-        from ptm_core.recipes import configure
-
+    def settings(self, seed: int = 0) -> Settings:
         return configure(self.recipe, **self.changes, seed=seed)
 
     def to_json(self) -> dict[str, Any]:

@@ -3,19 +3,18 @@
 import math
 from dataclasses import dataclass
 from statistics import fmean
-from typing import TYPE_CHECKING
 
+from ptm_core.experiments.abridging import references
 from ptm_core.experiments.design import Measure, Measurement
-
-if TYPE_CHECKING:
-    from ptm_core.training import State
+from ptm_core.training import State
+from ptm_core.training.finetuning import FineTuning, finetune
 
 
 @dataclass(frozen=True)
 class Cost(Measure):
     """Size and work. A generator's work is counted, but not its weights: it is thrown away."""
 
-    def __call__(self, state: "State") -> Measurement:
+    def __call__(self, state: State) -> Measurement:
         spent = {"gigaflops": state.flops / 1e9, "tokens": state.tokens}
         return Measurement({"parameters": state.parameters, **spent})
 
@@ -26,7 +25,7 @@ class Perplexity(Measure):
 
     loss: str = "mlm"
 
-    def __call__(self, state: "State") -> Measurement:
+    def __call__(self, state: State) -> Measurement:
         points = [p for p in state.history.points if self.loss in p.scores]
         return Measurement({"perplexity": math.exp(points[-1].scores[self.loss].loss)})
 
@@ -46,9 +45,7 @@ class Downstream(Measure):
     prefix: str = ""
     """Before the names of its metrics, where an arm is fine-tuned in two ways."""
 
-    def __call__(self, state: "State") -> Measurement:
-        from ptm_core.training.finetuning import FineTuning, finetune
-
+    def __call__(self, state: State) -> Measurement:
         how = FineTuning(
             method=self.method,
             bilstm=self.bilstm,
@@ -75,7 +72,7 @@ class PairAccuracy(Measure):
 
     count: int = 1024
 
-    def __call__(self, state: "State") -> Measurement:
+    def __call__(self, state: State) -> Measurement:
         from ptm_core.experiments.probes import pair_accuracy
 
         tasks = ("nsp", "sop")
@@ -88,7 +85,7 @@ class EntityRecall(Measure):
 
     needs_stories = True
 
-    def __call__(self, state: "State") -> Measurement:
+    def __call__(self, state: State) -> Measurement:
         from ptm_core.experiments.probes import fill_in
 
         recalled, loss = fill_in(state, state.corpus.open().facts)
@@ -102,8 +99,7 @@ class DistantReference(Measure):
     needs_stories = True
     count: int = 128
 
-    def __call__(self, state: "State") -> Measurement:
-        from ptm_core.experiments.abridging import references
+    def __call__(self, state: State) -> Measurement:
         from ptm_core.experiments.probes import continue_to
 
         right, loss = continue_to(state, references(state.corpus.name, self.count))
@@ -116,7 +112,7 @@ class Writing(Measure):
 
     count: int = 128
 
-    def __call__(self, state: "State") -> Measurement:
+    def __call__(self, state: State) -> Measurement:
         from ptm_core.experiments.probes import next_accuracy, written
 
         training = [
@@ -135,7 +131,7 @@ class Retention(Measure):
 
     needs_stories = True
 
-    def __call__(self, state: "State") -> Measurement:
+    def __call__(self, state: State) -> Measurement:
         points = state.history.points
         curves = {
             name: [(float(p.step), p.scores[name].accuracy or 0.0) for p in points]
@@ -149,7 +145,7 @@ class Retention(Measure):
 class Gradients(Measure):
     """The size of each layer's gradient before the first step."""
 
-    def __call__(self, state: "State") -> Measurement:
+    def __call__(self, state: State) -> Measurement:
         from ptm_core.experiments.probes import first_gradients
 
         sizes = enumerate(first_gradients(state), 1)

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ptm_core.experiments.design import Curve, Experiment
+from ptm_core.experiments.table import named
+from ptm_core.experiments.trials import Trial, measurements_of, training_corpus
 from ptm_core.experiments.verdict import Finding, Verdict, judge
 from ptm_core.saving import save_file
-
-if TYPE_CHECKING:
-    from ptm_core.experiments.trials import Trial
+from ptm_core.training import source_of
 
 RECORDS = Path(__file__).parent / "records"
 
@@ -73,10 +73,8 @@ class Result:
         return replace(self, seeds=seeds, **parts)  # type: ignore[arg-type]
 
 
-def gather(experiment: Experiment, seeds: Sequence[int], trials: Sequence["Trial"]) -> Result:
+def gather(experiment: Experiment, seeds: Sequence[int], trials: Sequence[Trial]) -> Result:
     """The result of finished trials."""
-    from ptm_core.experiments.trials import measurements_of
-
     parts: dict[str, dict[str, dict[str, list[Any]]]] = {"metrics": {}, "curves": {}, "texts": {}}
     for arm in experiment.arms:
         for measurement in (each for seed in seeds for each in measurements_of(arm, seed, trials)):
@@ -114,8 +112,9 @@ def write_record(result: Result) -> Path:
     return path
 
 
-def read_record(experiment: Experiment) -> Result | None:
-    path = RECORDS / f"{experiment.name}.json"
+def recorded(name: str) -> Result | None:
+    """The result that ships with the lab, made by ``ptm-lab experiment NAME --record``."""
+    experiment, path = named(name), RECORDS / f"{name}.json"
     if not path.is_file():
         return None
     saved = json.loads(path.read_text(encoding="utf-8"))
@@ -125,9 +124,6 @@ def read_record(experiment: Experiment) -> Result | None:
 
 def stale(record: Result) -> list[str]:
     """What has changed since `record` was made: the names of arms, and ``corpus``."""
-    from ptm_core.experiments.trials import training_corpus
-    from ptm_core.training import source_of
-
     now = {arm.name: arm.to_json() for arm in record.experiment.arms}
     changed = [arm for arm in now | record.settings if now.get(arm) != record.settings.get(arm)]
     text = training_corpus(record.experiment, source_of(record.corpus)).pinned()

@@ -4,8 +4,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from ptm_core.errors import unknown_name
 from ptm_core.experiments import measures
 from ptm_core.experiments.design import Arm, Claim, Experiment, Measure, PaperTable
+from ptm_core.messages import Message
 
 Row = dict[str, Any]
 
@@ -49,3 +51,9 @@ def _experiment(
 
 
 EXPERIMENTS = {name: _experiment(name, **row) for name, row in _TABLE["experiments"].items()}
+
+
+def named(name: str) -> Experiment:
+    if name not in EXPERIMENTS:
+        raise unknown_name(Message("experiments.kind"), name, EXPERIMENTS)
+    return EXPERIMENTS[name]

@@ -1,6 +1,5 @@
 """An experiment as pieces of work that can go to any process: train a run, then measure it."""
 
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -23,7 +22,6 @@ class Trial:
     measures: tuple[Measure, ...]
     measurements: tuple[Measurement, ...] = ()
     """The results of the measures taken so far, in order."""
-    cpu_seconds: float = 0.0
 
     def __hash__(self) -> int:
         return hash((self.state.settings, self.state.corpus.key, self.measures))
@@ -43,17 +41,14 @@ def advance(trial: Trial, seconds: float | None = None) -> Trial:
     """Train for about `seconds`; or, once trained, take the next measure."""
     if trial.finished:
         return trial
-    began = time.process_time()
-    if trial.state.finished:
-        from ptm_core.training.runs.hardware import hardware
-
-        with hardware(trial.state.settings):
-            measurement = trial.measures[len(trial.measurements)](trial.state)
-        trial = replace(trial, measurements=(*trial.measurements, measurement))
-    else:
+    if not trial.state.finished:
         state = training.advance(trial.state, None, seconds)
-        trial = replace(trial, state=replace(state, optimizer=b"") if state.finished else state)
-    return replace(trial, cpu_seconds=trial.cpu_seconds + time.process_time() - began)
+        return replace(trial, state=replace(state, optimizer=b"") if state.finished else state)
+    from ptm_core.training.runs.hardware import hardware
+
+    with hardware(trial.state.settings):
+        measurement = trial.measures[len(trial.measurements)](trial.state)
+    return replace(trial, measurements=(*trial.measurements, measurement))
 
 
 def has_stories(source: Source) -> bool:
