@@ -6,6 +6,7 @@ import typer
 from rich.table import Table
 
 from ptm_core.cli.output import JsonFlag, emit, err, out
+from ptm_core.corpora import load_corpus
 from ptm_core.messages import Message
 
 EncodingOption = Annotated[
@@ -37,8 +38,6 @@ def command(
     kind: KindOption = None,
 ) -> None:
     """Show what a corpus holds, or what is understood of your own text."""
-    from ptm_core.corpora import load_corpus
-
     corpus = load_corpus(
         source,
         size=size,
