@@ -132,7 +132,7 @@ class XLNetContent(Ranked):
         return self.memory
 
     def rank(self, position: Ints) -> Ints:
-        # ranks[p + 1] is position p's; the two ends stand for memory and for later context.
+        # Memory ranks -2, context -1, and targets 0, 1, 2... Position p is at index p + 1, clipped.
         ranks = np.full(max(self.order, default=0) + 3, -1)
         ranks[0] = -2
         ranks[np.array(self.order, dtype=np.int64) + 1] = np.arange(len(self.order))
@@ -149,7 +149,7 @@ class XLNetContent(Ranked):
 
 @dataclass(frozen=True)
 class XLNetQuery(XLNetContent):
-    """XLNet's query stream: the same, but never itself. With no memory, one row is empty."""
+    """XLNet's query stream: never itself. With no context or memory, the first sees nothing."""
 
     def allows(self, query: Ints, key: Ints) -> Bools:
         return self.rank(key) < self.rank(query)

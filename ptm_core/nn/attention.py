@@ -1,4 +1,7 @@
-"""Multi-head attention (Vaswani et al., section 3.2): softmax(q k^T / sqrt(d) + mask) v."""
+"""Multi-head attention (Vaswani et al., section 3.2): softmax(q k^T / sqrt(d) + mask) v.
+
+In a shape, q and k are the numbers of queries and keys, and d = H / A is one head's width.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -25,7 +28,7 @@ class AttentionGrid:
     record: list[AttentionTrace] | None = None  # if it is a list, each layer adds its attention
     # BERT needs none of the rest. They are for relative positions and sparse patterns.
     segments: Tensor | None = None  # (B, k)
-    memory: int = 0  # so many of the first keys are from Transformer-XL's earlier segments
+    memory: int = 0  # how many of the first keys are from Transformer-XL's earlier segments
     table: Tensor | None = None  # the position scheme's, shared by the layers of a stack
     in_decoder: bool = False
 
@@ -52,21 +55,18 @@ class Attention(nn.Module):
 
     def __init__(self, config: Architecture, gain: float, cross: bool = False) -> None:
         super().__init__()
-        width, bias, scheme = (
-            config.width,
-            config.bias == "all",
-            POSITIONS[config.positions](config),
-        )
+        width, bias = config.width, config.bias == "all"
+        positions, shrink = POSITIONS[config.positions](config), config.head_width**-0.5
         self.heads, self.residual_scores = config.heads, config.residual_scores and not cross
-        self.relative = None if cross or config.positions == "learned" else scheme
+        self.relative = None if cross or config.positions == "learned" else positions
         self.scorer = _parameters(self.relative.weights() if self.relative else {})
         # q.k is a sum of d products, so it grows like sqrt(d), and would saturate the softmax.
         # T5 does not divide by that; its queries start that much smaller instead.
-        self.scale = config.head_width**-0.5 if scheme.scaled else 1.0
-        self.query = Linear(width, width, bias, 1.0 if scheme.scaled else config.head_width**-0.5)
-        self.key = Linear(width, width, bias and scheme.key_bias)
+        self.scale = shrink if positions.scaled else 1.0
+        self.query = Linear(width, width, bias, gain=1.0 if positions.scaled else shrink)
+        self.key = Linear(width, width, bias and positions.key_bias)
         self.value = Linear(width, width, bias)
-        self.output = Linear(width, width, bias, gain)
+        self.output = Linear(width, width, bias, gain)  # gain scales the initial weights
 
     def forward(self, x: Tensor, context: Tensor, grid: AttentionGrid, dropout: Dropout) -> Tensor:
         """(B, q, H) and (B, k, H) -> (B, q, H)."""

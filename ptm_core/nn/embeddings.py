@@ -25,10 +25,10 @@ class Embeddings(nn.Module):
         self.tasks = Embedding(config.tasks, width) if config.tasks else None
         self.positions = Embedding(config.length, width) if learned else None
         self.norm = make_norm(config, width) if config.embedding_norm else nn.Identity()
-        self.scale = config.width**0.5 if config.embedding_scale else None
+        self.scale = config.width**0.5 if config.embedding_scale else None  # not in BERT
 
     def forward(self, parts: dict[str, Tensor]) -> Tensor:
-        """(B, n, E), from the vectors that `parts` looked up."""
+        """Sum the vectors of `parts`, and normalise: (B, n, E). In BERT, E is H."""
         first, *others = parts.values()
         total = sum(others, first)
         result: Tensor = self.norm(total * self.scale if self.scale else total)

@@ -40,9 +40,7 @@ class SpanBoundary(nn.Module):
     def __init__(self, config: Architecture, seed: int = 0) -> None:
         super().__init__()
         width = config.width
-        self.offsets = Embedding(
-            config.length, width, width**0.5
-        )  # as large as the states beside it
+        self.offsets = Embedding(config.length, width, width**0.5)  # as large as the two states
         self.first = Transform(config, 3 * width, width)
         self.second = Transform(config, width, config.embedding_width)
         self.bias = nn.Parameter(torch.zeros(config.vocab))

@@ -23,7 +23,7 @@ Direction = Literal["forward", "backward"]
 
 
 class TokenHead(nn.Module):
-    """logits = transform(h) E^T + bias, where E is the input's own table of token embeddings.
+    """logits = transform(h) W^T + bias, where W is the input's own table of token embeddings.
 
     Tying the two saves V x E weights, and every prediction trains every token's embedding. BERT
     transforms the state first; GPT does not.
@@ -145,7 +145,7 @@ class Network(nn.Module):
         return speedups.chunked_cross_entropy(*self._token_head(states, direction), labels)
 
     def _token_head(self, states: Tensor, direction: Direction) -> tuple[Tensor, Tensor, Tensor]:
-        """transform(h), E and the bias."""
+        """The three arguments of `linear`, as in `TokenHead`: transform(h), W and the bias."""
         if (head := self.token_head) is None:
             raise LabError("nn.no_token_head")
         if self.config.body == "lstm":

@@ -79,6 +79,7 @@ class Relative(PositionScheme):
 
     ((q + u).k + (q + v).W_R R[i - j] + (q + b).s[same segment?]) / sqrt(d)
 
+    R is a sinusoid of the distance; u, v, b, s and W_R are learned.
     A distance stays true when a state is reused from memory; an absolute position would not.
     """
 

@@ -55,7 +55,7 @@ class Rows:
         return replace(grid, queries=self.pick(grid.queries))
 
     def gather(self, x: Tensor) -> Tensor:
-        """Picked states -> (K, H), in the order of `at`."""
+        """The states at the targets, pruned or not: (B, q or n, H) -> (K, H), ordered as `at`."""
         return x if self.slots is None else x.flatten(0, 1).index_select(0, self.slots.to(x.device))
 
 

@@ -44,11 +44,10 @@ class FeedForward(nn.Module):
     def __init__(self, config: Architecture) -> None:
         super().__init__()
         self.norm, self.pre_norm = make_norm(config, config.width), config.norm_placement == "pre"
-        self.up = Linear(config.width, config.ffn_width, config.bias != "none")
+        bias = config.bias != "none"
+        self.up = Linear(config.width, config.ffn_width, bias)
         self.activation = ACTIVATIONS[config.activation]
-        self.down = Linear(
-            config.ffn_width, config.width, config.bias != "none", config.residual_gain
-        )
+        self.down = Linear(config.ffn_width, config.width, bias, config.residual_gain)
 
     def forward(self, x: Tensor, dropout: Dropout) -> Tensor:
         if self.pre_norm:
@@ -102,12 +101,10 @@ class Stack(nn.Module):
         shape = POSITIONS[config.positions](config).table()
         self.table = Embedding(*shape, gain=width**0.5) if shape else None
         self.blocks: list[Block] = make_blocks(config, encoder.blocks if encoder else None)
-        self.layers = nn.ModuleList(self.blocks)
+        self.layers = nn.ModuleList(self.blocks)  # the same blocks, registered with torch
         self.norm = make_norm(config, width) if config.norm_placement == "pre" else nn.Identity()
         self.query_start = Embedding(1, narrow) if config.two_streams else None  # see xlnet.py
-        self.absolute = (
-            Embedding(config.length, width) if config.mask_decoder else None
-        )  # deberta.py
+        self.absolute = Embedding(config.length, width) if config.mask_decoder else None  # DeBERTa
 
     def forward(
         self,
@@ -130,7 +127,7 @@ class Stack(nn.Module):
         return x
 
     def grid(self, inputs: Inputs, trace: bool) -> AttentionGrid:
-        """What the objective allows, less the padding and, in a decoder, the future."""
+        """The attention mask: the objective's, with padding hidden, and a decoder's future too."""
         n = inputs.ids.shape[1]
         grid = AttentionGrid(
             queries=torch.arange(n, device=inputs.ids.device)[None],

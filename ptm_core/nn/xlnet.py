@@ -1,4 +1,4 @@
-"""Transformer-XL's segment memory and XLNet's query stream: the same blocks, called otherwise."""
+"""Transformer-XL's segment memory and XLNet's query stream: other loops over the same blocks."""
 
 from dataclasses import replace
 
@@ -27,14 +27,14 @@ def forward(
     rows = Rows(at, inputs, prune=two_streams and not trace)
     grid = _after_memory(stack.grid(inputs, trace), memory)
     # The query stream reads each block's input, so the last block's content can be left out.
-    h = top = content_stream(stack, parts, grid, memory, dropout, -1 if rows.pruned else None)
+    h = scored = content_stream(stack, parts, grid, memory, dropout, -1 if rows.pruned else None)
     record = Trace.of(parts, h, grid.record) if trace else None
     if two_streams:
-        strict = stack.grid(replace(inputs, allowed=inputs.query_allowed), trace)
-        grid = _after_memory(strict, memory)
-        top = query_stream(stack, parts, grid, memory, dropout, h, rows)
-        record = record and record.with_queries(Trace.of(parts, top, grid.record))
-    states, layers = rows.gather(stack.norm(top[-1])), tuple(h) if at is None else ()
+        query_grid = stack.grid(replace(inputs, allowed=inputs.query_allowed), trace)
+        grid = _after_memory(query_grid, memory)
+        scored = query_stream(stack, parts, grid, memory, dropout, h, rows)
+        record = record and record.with_queries(Trace.of(parts, scored, grid.record))
+    states, layers = rows.gather(stack.norm(scored[-1])), tuple(h) if at is None else ()
     return Output(states, layers, remember(stack, h, inputs, memory), trace=record)
 
 
@@ -49,7 +49,7 @@ def content_stream(
     """Transformer-XL (section 3.2): the plain loop, but keys and values also come from memory."""
     h = [stack.embed(parts, dropout)]
     for layer, block in enumerate(stack.blocks[:depth]):
-        h.append(block(h[layer], _context(memory, h, layer), grid, dropout))
+        h.append(block(h[layer], _with_memory(memory, h, layer), grid, dropout))
     return h
 
 
@@ -72,7 +72,7 @@ def query_stream(
     start = stack.query_start.weight.expand_as(parts["token"])
     g, grid = [rows.pick(stack.embed(parts | {"token": start}, dropout))], rows.narrow(grid)
     for layer, block in enumerate(stack.blocks):
-        g.append(block(g[layer], _context(memory, h, layer), grid, dropout))
+        g.append(block(g[layer], _with_memory(memory, h, layer), grid, dropout))
     return g
 
 
@@ -80,7 +80,7 @@ def remember(stack: Stack, h: list[Tensor], inputs: Inputs, old: Memory | None) 
     """Keep each block's input for the latest tokens. Gradients stop at the segment's edge."""
     if not stack.config.memory:
         return None
-    kept = [_context(old, h, layer).detach() for layer in range(stack.config.layers)]
+    kept = [_with_memory(old, h, layer).detach() for layer in range(stack.config.layers)]
     valid = torch.ones_like(inputs.ids, dtype=torch.bool)
     if inputs.lengths is not None:
         valid = not_padding(inputs.lengths, valid.shape[1])
@@ -92,7 +92,7 @@ def remember(stack: Stack, h: list[Tensor], inputs: Inputs, old: Memory | None) 
     return Memory(tuple(states.gather(1, index) for states in kept), valid.gather(1, latest))
 
 
-def _context(memory: Memory | None, h: list[Tensor], layer: int) -> Tensor:
+def _with_memory(memory: Memory | None, h: list[Tensor], layer: int) -> Tensor:
     return h[layer] if memory is None else torch.cat([memory.states[layer], h[layer]], dim=1)
 
 

@@ -18,20 +18,20 @@ from ptm_core.text.document import Unit
 
 @dataclass(frozen=True)
 class Bert(MaskShares, TokenTask):
-    """BERT (section 3.1): select 15% of tokens, replace 80/10/10, and score all three kinds."""
+    """BERT (section 3.1): hide 15% of the tokens, and predict them from the text on both sides."""
 
     kind = "cloze"
     rate: float = setting(0.15, 0, 1, step=0.05)
 
     def budget(self, tokens: int) -> int:
-        """How many of so many tokens the rate allows."""
+        """How many to select: rate x `tokens`, rounded."""
         return selectors.budget(self.rate, tokens)
 
     def select(self, packed: Packed, rng: Generator) -> list[Span]:
         return selectors.tokens(packed, self.budget(len(packed.ordinary)), rng)
 
     def selection(self, packed: Packed, draw: Draw) -> list[Span]:
-        if draw.chosen is None:
+        if draw.chosen is None:  # always, in training; in the app, a click chooses tokens
             return self.select(packed, draw.rng)
         return selectors.chosen(packed, draw.chosen, self.unit)
 
@@ -43,7 +43,7 @@ class Bert(MaskShares, TokenTask):
 
 @dataclass(frozen=True)
 class Roberta(Bert):
-    """One draw is BERT's. RoBERTa differs in drawing afresh each time; see `studies.epochs`."""
+    """BERT's rule. Its recipe masks afresh at every reading, where BERT's reuses ten masks."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class WholeWord(Bert):
     unit = "word"
 
     def weights(self) -> list[float]:
-        """In proportion to the chance of a run of 1, 2, ... words."""
+        """The relative chances of selecting a run of 1, 2, ... words."""
         return [1]
 
     def select(self, packed: Packed, rng: Generator) -> list[Span]:

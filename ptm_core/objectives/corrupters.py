@@ -89,7 +89,10 @@ class Shares(Configurable):
 
 @dataclass(frozen=True)
 class MaskShares(Shares):
-    """BERT's 80/10/10 (section 3.1): [MASK], a random token, or left as it is."""
+    """BERT's 80/10/10 (section 3.1): [MASK], a random token, or left as it is. All are scored.
+
+    Fine-tuning has no [MASK], so the network must also learn from tokens that look ordinary.
+    """
 
     main_share = "mask_share"
     mask_share: float = setting(0.8, 0, 1, step=0.05)

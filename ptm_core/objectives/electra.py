@@ -27,12 +27,12 @@ def replace_tokens(original: Any, positions: Any, samples: Any) -> tuple[Any, An
     """
     corrupted = original + 0  # a copy, in numpy and in torch
     corrupted[positions] = samples
-    return corrupted, (corrupted != original) * 1
+    return corrupted, (corrupted != original) * 1  # as 0 and 1
 
 
 @dataclass(frozen=True)
 class GeneratorMasking(Bert):
-    """The generator's input. Positions are drawn with replacement, so a few coincide."""
+    """The generator's input. As in the authors' code, a position can be drawn twice."""
 
     def select(self, packed: Packed, rng: Generator) -> list[Span]:
         ordinary = packed.ordinary

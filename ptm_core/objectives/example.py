@@ -62,7 +62,7 @@ class Targets:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Example:
-    """Answers the four questions: input, attention mask, targets and loss positions."""
+    """An input with its attention mask, and for each head the positions scored and the labels."""
 
     document: Document
     encoder: Stream  # the only stream of a one-stack model, GPT included

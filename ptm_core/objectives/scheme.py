@@ -62,7 +62,7 @@ class Sampler(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Draw:
-    """Everything that one draw depends on, besides the scheme and the passage."""
+    """What a scheme needs besides the passage: random numbers, other documents, a length limit."""
 
     rng: np.random.Generator
     others: Sequence[Document] = ()  # may hold the passage's own document, which is skipped

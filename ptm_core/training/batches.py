@@ -98,7 +98,7 @@ def _allowed(masks: Sequence[Mask], n: int, device: str) -> Tensor | None:
 
 
 def _targets(found: list[tuple[int, Targets]], device: str) -> BatchTargets:
-    """`found` holds each example's targets, after the flat position where its row begins."""
+    """Join one head's targets. `found` pairs each example's with its row's start, b * n."""
     edges = [start + t.boundaries for start, t in found if t.boundaries is not None]
     return BatchTargets(
         torch.from_numpy(np.concatenate([start + t.positions for start, t in found])),

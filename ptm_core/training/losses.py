@@ -73,20 +73,20 @@ def electra_loss(
     The discriminator learns from every token, not only the masked ones. Its two-way loss is far
     smaller than one over the vocabulary, which the 50 makes up for.
     """
-    masked, dropout = batch.targets["mlm"], rng if model.training else None
-    guesses = generator.logits(generator(batch.inputs, at=masked.at, rng=dropout).states)
-    samples = sample(guesses.detach(), rng)  # no gradient can pass through a sampled token
+    masked, dropout_rng = batch.targets["mlm"], rng if model.training else None
+    mlm_logits = generator.logits(generator(batch.inputs, at=masked.at, rng=dropout_rng).states)
+    samples = sample(mlm_logits.detach(), rng)  # no gradient can pass through a sampled token
 
     original = batch.inputs.ids.flatten().clone()
-    original[masked.at] = masked.labels
+    original[masked.at] = masked.labels  # the text as it was before masking
     corrupted, replaced = replace_tokens(original, masked.at, samples)
     inputs = replace(batch.inputs, ids=corrupted.view_as(batch.inputs.ids))
     every_token = BatchTargets(batch.unpadded, replaced[batch.unpadded])
-    states = model.network(inputs, at=every_token.at, rng=dropout).states
-    verdicts = head_logits(model, model.network, "rtd", states, every_token)
+    states = model.network(inputs, at=every_token.at, rng=dropout_rng).states
+    rtd_logits = head_logits(model, model.network, "rtd", states, every_token)
     return {
-        "mlm": cross_entropy(guesses, masked.labels),
-        "rtd": cross_entropy(verdicts, every_token.labels, weight=50.0),
+        "mlm": cross_entropy(mlm_logits, masked.labels),
+        "rtd": cross_entropy(rtd_logits, every_token.labels, weight=50.0),
     }
 
 
@@ -121,7 +121,7 @@ def distillation_loss(
 
 
 def states_at_targets(
-    network: Network, batch: Batch, dropout: torch.Generator | None, memory: Memory | None
+    network: Network, batch: Batch, dropout_rng: torch.Generator | None, memory: Memory | None
 ) -> tuple[dict[str, Tensor], Memory | None]:
     """One forward pass gives every head its states, (K, H)."""
     if memory is not None and batch.new_documents is not None:
@@ -129,7 +129,7 @@ def states_at_targets(
     # SpanBERT's boundary head reads the two tokens around a span, not the target itself.
     wanted = [t.at if t.boundaries is None else t.boundaries for t in batch.targets.values()]
     at = torch.cat([w.flatten() for w in wanted]) if wanted else batch.unpadded[:1]
-    output = network(batch.inputs, batch.decoder, at, memory, dropout)
+    output = network(batch.inputs, batch.decoder, at, memory, dropout_rng)
     states = torch.split(output.states, [w.numel() for w in wanted]) if wanted else ()
     return dict(zip(batch.targets, states, strict=True)), output.memory
 
@@ -138,7 +138,7 @@ def head_logits(
     model: PretrainingModel, network: Network, name: str, states: Tensor, targets: BatchTargets
 ) -> Tensor:
     """(K, H) -> (K, V) for a head that predicts tokens, or (K, classes)."""
-    if name not in model.heads:
+    if name not in model.heads:  # mlm, lm, plm or seq2seq: the network's own token head
         return network.logits(states, _direction(model, name))
     head, head_type = model.heads[name], model.declared[name].type
     logits: Tensor
@@ -147,7 +147,7 @@ def head_logits(
         logits = head(states[0::2], states[1::2], offset, network.embeddings.tokens.weight)
     elif head_type == "detection":  # one logit z; softmax([0, z]) is the paper's sigmoid(z)
         logits = functional.pad(head(states)[:, None], (1, 0))
-    else:
+    else:  # nsp and its like: one linear layer, on the pooled [CLS] or on each token
         logits = head(network.pool(states) if head_type == "sequence" else states)
     return logits
 

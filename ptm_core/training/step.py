@@ -15,7 +15,7 @@ from ptm_core.training.model import PretrainingModel
 
 BETAS, EPSILON = (0.9, 0.98), 1e-6  # RoBERTa's (section 3.1), steadier than Adam's defaults
 MAX_GRADIENT_NORM = 1.0
-DECAY_SHARE = 0.3
+DECAY_SHARE = 0.3  # the learning rate falls over the last 30% of the steps
 
 
 class StepResult(NamedTuple):
@@ -41,10 +41,10 @@ class Trainer:
         # number, so a run that is paused and resumed goes on exactly as it would have.
         loaded = self.loader.training_batch(step)
         batch = collate(loaded.examples, loaded.task, self.device, loaded.new_documents)
-        self.rng.manual_seed((settings.seed * 2_654_435_761 + step) % 2**32)
+        self.rng.manual_seed((settings.seed * 2_654_435_761 + step) % 2**32)  # a hash of both
         for group in optimizer.param_groups:
             group["lr"] = settings.lr * lr_schedule(step, self.phase_ends, settings.warmup)
-        if model.teacher is not None:
+        if model.teacher is not None:  # DistilBERT
             model.begin_distillation_step(step)
 
         losses, self.memory = compute_losses(model, batch, self.rng, self.memory)
@@ -75,7 +75,7 @@ def lr_schedule(step: int, phase_ends: Sequence[int], warmup: int) -> float:
     """The share of the peak learning rate at `step`: a linear warm-up, a plateau, a linear decay.
 
     Adam's first estimates of the gradient's size are poor, hence the warm-up; small last steps let
-    the weights settle. It starts again for a distilled student, and for a run trained longer.
+    the weights settle. A run has one phase, but a distilled student or training longer adds one.
     """
     phase = bisect_right(phase_ends, step)
     first, end = phase_ends[phase - 1] if phase else 0, phase_ends[phase]
