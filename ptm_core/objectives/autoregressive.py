@@ -54,21 +54,21 @@ class XLNet(TokenTask):
 
     def select(self, count: int, rng: Generator) -> list[int]:
         """One span of L tokens in each window of L / rate; single tokens make up any shortfall."""
-        room = selectors.budget(self.rate, count)
+        quota = selectors.budget(self.rate, count)
         selected: list[int] = []
         at = 0
-        for drawn in selectors.lengths(selectors.inverse_weights(self.max_span), room, rng):
-            size = min(drawn, room - len(selected), count - at)
+        for drawn in selectors.lengths(selectors.inverse_weights(self.max_span), quota, rng):
+            size = min(drawn, quota - len(selected), count - at)
             if size == 0:
                 break
             window = count - at  # the last span has all the rest to fall in
-            if len(selected) + size < room:
+            if len(selected) + size < quota:
                 window = min(round(size / self.rate), window)
             start = at + int(rng.integers(window - size + 1))
             selected += range(start, start + size)
             at += window
         rest = rng.permutation(np.delete(np.arange(count), ints(selected)))
-        return sorted([*selected, *rest[: room - len(selected)].tolist()])
+        return sorted([*selected, *rest[: quota - len(selected)].tolist()])
 
     def corrupt(self, packed: Packed, draw: Draw) -> Example:
         if draw.chosen is None:

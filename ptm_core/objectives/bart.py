@@ -81,10 +81,10 @@ class BartInfill(Denoising):
         stream, rng = packed.stream, draw.rng
         if draw.chosen is None:
             length = len(stream) - 2
-            room, sizes = selectors.budget_up(self.rate, length), []
-            while room:
-                sizes.append(min(int(rng.poisson(self.mean_span)), room))
-                room -= sizes[-1]
+            quota, sizes = selectors.budget_up(self.rate, length), []
+            while quota:
+                sizes.append(min(int(rng.poisson(self.mean_span)), quota))
+                quota -= sizes[-1]
             rng.shuffle(sizes)
             spans = [(a + 1, b + 1) for a, b in selectors.scatter(sizes, length, rng)]
         else:

@@ -57,8 +57,8 @@ class WholeWord(Bert):
         return [1]
 
     def select(self, packed: Packed, rng: Generator) -> list[Span]:
-        room = self.budget(len(packed.ordinary))
-        return selectors.ngrams(packed.units("word"), room, self.weights(), rng)
+        quota = self.budget(len(packed.ordinary))
+        return selectors.ngrams(packed.units("word"), quota, self.weights(), rng)
 
 
 @dataclass(frozen=True)
@@ -125,11 +125,11 @@ class ErniePhrase(Bert):
             return selectors.independent(units, self.rate, rng)
         found = self._named_positions(packed)
         named = [span for span in units if span[0] in found]
-        room = self.budget(len(packed.ordinary))
-        spans = selectors.ngrams(named, room, [1], rng)
+        quota = self.budget(len(packed.ordinary))
+        spans = selectors.ngrams(named, quota, [1], rng)
         plain = [span for span in units if span[0] not in found]
-        room -= len(positions_in(spans))
-        return sorted(spans + selectors.ngrams(plain, room, [1], rng, at_least_one=not spans))
+        quota -= len(positions_in(spans))
+        return sorted(spans + selectors.ngrams(plain, quota, [1], rng, at_least_one=not spans))
 
     def _named_positions(self, packed: Packed) -> set[int]:
         found: set[int] = set()

@@ -144,8 +144,8 @@ class Reordering(LabelledTask):
         return {self.head: Head("sequence", tuple(map(_order_name, orders)))}
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
-        rng, room = draw.rng, choose.room_for(self.pieces, draw)
-        chunk = choose.window(choose.two_or_more(passage), self.pieces, room, rng)
+        rng, max_len = draw.rng, choose.max_len_for(self.pieces, draw)
+        chunk = choose.window(choose.two_or_more(passage), self.pieces, max_len, rng)
         count = int(rng.integers(min(self.pieces, len(chunk)))) + 1
         cuts = sorted((rng.permutation(len(chunk) - 1)[: count - 1] + 1).tolist())
         pieces = [choose.join(chunk[a:b]) for a, b in pairwise([0, *cuts, len(chunk)])]

@@ -45,13 +45,13 @@ class MacBert(Shares, TokenTask):
         rng, words = draw.rng, packed.units("word")
         packed = packed.noted(Message("objectives.similar_list"))
         if draw.chosen is None:
-            room, candidates = selectors.budget(self.rate, len(words)), words
+            quota, candidates = selectors.budget(self.rate, len(words)), words
             if draw.listed_words:
                 listed = [word for word in words if _similar(packed.passage(word))]
                 key = "objectives.listed_words" if listed else "objectives.no_listed_word"
                 packed = packed.noted(Message(key, listed=len(listed), words=len(words)))
                 candidates = listed or words
-            spans = selectors.ngrams(candidates, room, NGRAM_WEIGHTS, rng, count_units=True)
+            spans = selectors.ngrams(candidates, quota, NGRAM_WEIGHTS, rng, count_units=True)
         else:
             spans = selectors.chosen(packed, draw.chosen, "word")
         positions = positions_in(spans)

@@ -24,8 +24,8 @@ class PairTask(SentenceTask):
     format: str = setting("segment-pair", choices=PAIR_FORMATS)
 
     def halves(self, sentences: list[Passage], draw: Draw) -> tuple[list[Passage], list[Passage]]:
-        room = 0 if self.format == "sentence-pair" else choose.room_for(2, draw)
-        chunk = choose.window(sentences, 2, room, draw.rng)
+        max_len = 0 if self.format == "sentence-pair" else choose.max_len_for(2, draw)
+        chunk = choose.window(sentences, 2, max_len, draw.rng)
         cut = int(draw.rng.integers(1, len(chunk)))
         return chunk[:cut], chunk[cut:]
 
@@ -99,16 +99,16 @@ class InputFormat(SentenceTask):
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         if self.format in PAIR_FORMATS:
             return Nsp(format=self.format).pack(passage, draw)
-        document, room = passage.document, choose.room_for(1, draw)
-        own = choose.join(choose.window(passage.split("sentence"), 1, room, draw.rng))
-        parts = [own.cut(0, room or len(own))]
+        document, max_len = passage.document, choose.max_len_for(1, draw)
+        own = choose.join(choose.window(passage.split("sentence"), 1, max_len, draw.rng))
+        parts = [own.cut(0, max_len or len(own))]
         while self.format == "full-sentences" and parts[-1].stop == len(parts[-1].document):
             other = choose.other_document(document, draw)
-            left = len(other) if room is None else room - sum(len(part) + 1 for part in parts)
+            left = len(other) if max_len is None else max_len - sum(len(part) + 1 for part in parts)
             ends = other.units("sentence")[:, 1]
             if ends[0] > left:
                 break
             parts.append(other.passage(0, int(ends[ends <= left][-1])))
-            if room is None:
+            if max_len is None:
                 break
         return pack(parts, document, [0] * len(parts))

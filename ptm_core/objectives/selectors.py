@@ -53,14 +53,14 @@ def independent(units: Sequence[Span], rate: float, rng: Generator) -> list[Span
 
 def ngrams(
     units: Sequence[Span],
-    room: int,
+    quota: int,
     weights: Weights,
     rng: Generator,
     *,
     count_units: bool = False,
     at_least_one: bool = True,
 ) -> list[Span]:
-    """Runs of n whole units, from starts in random order, until `room` tokens (or units) are used.
+    """Runs of n whole units, from starts in random order, until `quota` tokens (or units) are used.
 
     A run that overshoots is shortened, then skipped; one that overlaps another is skipped.
     With ``weights=[1]`` this is whole-word masking.
@@ -72,23 +72,23 @@ def ngrams(
     spans: list[Span] = []
     starts = rng.permutation(len(units)).tolist()
     for first, n in zip(starts, lengths(weights, len(units), rng), strict=True):
-        if room <= 0:
+        if quota <= 0:
             break
         stop, size = first, 0
         while stop < min(first + n, len(units)):
             cost = 1 if count_units else units[stop][1] - units[stop][0]
-            fits = size + cost <= room or (at_least_one and not spans and not size)
+            fits = size + cost <= quota or (at_least_one and not spans and not size)
             if not fits or (stop > first and units[stop][0] != units[stop - 1][1]):
                 break
             stop, size = stop + 1, size + cost
         if size and not any(taken[first:stop]):
             taken[first:stop] = [True] * (stop - first)
             spans.append((units[first][0], units[stop - 1][1]))
-            room -= size
+            quota -= size
     return sorted(spans)
 
 
-def word_spans(packed: Packed, room: int, weights: Weights, rng: Generator) -> list[Span]:
+def word_spans(packed: Packed, quota: int, weights: Weights, rng: Generator) -> list[Span]:
     """SpanBERT: spans of whole words from random anchors, until the budget is spent.
 
     The last word is finished, as in the paper. The authors' code cuts it where the budget ends.
@@ -96,11 +96,11 @@ def word_spans(packed: Packed, room: int, weights: Weights, rng: Generator) -> l
     words = packed.units("word")
     word_of_token = [index for index, (a, b) in enumerate(words) for _ in range(a, b)]
     selected: set[int] = set()
-    while len(selected) < room:
+    while len(selected) < quota:
         first = word_of_token[int(rng.integers(len(word_of_token)))]
         at = words[first][0]
         for start, stop in words[first : first + lengths(weights, 1, rng)[0]]:
-            if start != at or len(selected) >= room:  # the first: a separator lies between
+            if start != at or len(selected) >= quota:  # the first: a separator lies between
                 break
             selected.update(range(start, stop))
             at = stop

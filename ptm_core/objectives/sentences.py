@@ -29,20 +29,22 @@ def two_or_more(passage: Passage) -> list[Passage]:
     return sentences
 
 
-def window(sentences: list[Passage], least: int, room: int | None, rng: Generator) -> list[Passage]:
-    """Consecutive sentences from a random place: as many as fit in `room`, but `least` at least."""
-    if room is None or len(sentences) <= least:
+def window(
+    sentences: list[Passage], least: int, max_len: int | None, rng: Generator
+) -> list[Passage]:
+    """At least `least` consecutive sentences from a random place, and more if `max_len` allows."""
+    if max_len is None or len(sentences) <= least:
         return sentences
     first = int(rng.integers(len(sentences) - least + 1))
     stop = first + least
-    while stop < len(sentences) and sentences[stop].stop - sentences[first].start <= room:
+    while stop < len(sentences) and sentences[stop].stop - sentences[first].start <= max_len:
         stop += 1
-    while first > 0 and sentences[stop - 1].stop - sentences[first - 1].start <= room:
+    while first > 0 and sentences[stop - 1].stop - sentences[first - 1].start <= max_len:
         first -= 1
     return sentences[first:stop]
 
 
-def room_for(passages: int, draw: Draw) -> int | None:
+def max_len_for(passages: int, draw: Draw) -> int | None:
     """The tokens left for text beside [CLS] and one [SEP] a passage."""
     return None if draw.limit is None else max(draw.limit - 1 - passages, passages)
 
@@ -87,12 +89,12 @@ def unrelated(
 
 def trim(passages: Sequence[Passage], draw: Draw) -> list[Passage]:
     """Cut to `draw.limit` as BERT does: from the longest, at its front or its back by chance."""
-    room = room_for(len(passages), draw)
+    max_len = max_len_for(len(passages), draw)
     sizes = [len(passage) for passage in passages]
-    if room is None or sum(sizes) <= room:
+    if max_len is None or sum(sizes) <= max_len:
         return list(passages)
-    sizes = [min(size, room) for size in sizes]
-    while sum(sizes) > room:
+    sizes = [min(size, max_len) for size in sizes]
+    while sum(sizes) > max_len:
         sizes[sizes.index(max(sizes))] -= 1
     trimmed = []
     for passage, size in zip(passages, sizes, strict=True):

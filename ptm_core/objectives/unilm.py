@@ -66,7 +66,7 @@ class UniLM(Bert):
         if mode == "bidirectional" and len(sentences) > 1:
             # Chosen tokens must stay in view, so their segment is not swapped for another's.
             return Nsp(negative_share=0.5 if draw.chosen is None else 0.0).pack(passage, draw)
-        chunk = choose.window(sentences, 1, choose.room_for(2, draw), draw.rng)
+        chunk = choose.window(sentences, 1, choose.max_len_for(2, draw), draw.rng)
         if mode == "seq2seq":
             pair = choose.trim(_source_and_target(chunk, draw.rng), draw)
             return pack(pair, document, [4, 5]).masked_by(Prefix(len(pair[0]) + 2))

@@ -7,7 +7,7 @@ from app import controls, draw, opening, text
 from app.address import Address, link
 from app.language import say, t
 from app.schemes import MOST_TOKENS
-from app.views.models import parts
+from app.views.models import common
 from ptm_core.course.atlas import MODELS, Model, example_of, four_questions, listing, loss_of
 from ptm_core.figures import example_figure, example_mask_figure
 from ptm_core.recipes import RECIPES
@@ -19,7 +19,7 @@ _LARGEST_MATRIX = 64
 def card(at: Address) -> None:
     with controls.bar(at):
         name = controls.choice(
-            at, "model", t("models.model"), parts.titles(), "bert", resets=("scheme", "code")
+            at, "model", t("models.model"), common.titles(), "bert", resets=("scheme", "code")
         )
         model = MODELS[name]
         tasks = {scheme: t(f"schemes.{scheme}.title") for scheme in model.schemes}
@@ -28,13 +28,13 @@ def card(at: Address) -> None:
             scheme = controls.choice(at, "scheme", t("models.task"), tasks, width=270)
         dice = st.container(horizontal=True, vertical_alignment="bottom", width="content")
     kinds = " / ".join(t(f"atlas.kinds.{kind}") for kind in model.kinds)
-    parts.heading(f"{say(model.title)} · {model.year} · {kinds}")
-    parts.facts({t("models.problem"): model.says("problem"), t("models.use"): model.says("use")})
+    common.heading(f"{say(model.title)} · {model.year} · {kinds}")
+    common.facts({t("models.problem"): model.says("problem"), t("models.use"): model.says("use")})
     with draw.guard():
         _example(at, model, scheme, dice)
-    parts.changes(model, model.parent)
+    common.changes(model, model.parent)
     if model.rival:
-        parts.changes(model, model.rival)
+        common.changes(model, model.rival)
     _onward(model, scheme)
     _published(at, model)
     _loss(model)
@@ -55,7 +55,7 @@ def _example(at: Address, model: Model, scheme: str, dice: DeltaGenerator) -> No
         example = example_of(model.name, document, seed, scheme)
         draw.figure(at, example_figure(example, seed))
         answers = four_questions(model.name, scheme).items()
-        parts.facts({t(f"models.questions.{question}"): answer for question, answer in answers})
+        common.facts({t(f"models.questions.{question}"): answer for question, answer in answers})
         draw.notes([*filter(None, [model.same_examples]), *example.notes])
     if len(example.encoder) + len(example.decoder or ()) <= _LARGEST_MATRIX:
         with matrix:
@@ -86,13 +86,13 @@ def _onward(model: Model, scheme: str) -> None:
 
 
 def _published(at: Address, model: Model) -> None:
-    parts.heading(t("models.published"))
+    common.heading(t("models.published"))
     rows = [
         {
             t("models.model"): size.name,
             t("models.layers"): size.layers,
             t("models.width"): size.width,
-            t("models.parameters"): parts.parameters(size),
+            t("models.parameters"): common.parameters(size),
         }
         for size in model.sizes
     ]
@@ -100,7 +100,7 @@ def _published(at: Address, model: Model) -> None:
     with left:
         draw.table(at, rows, "sizes")
     with right:
-        parts.facts({t("atlas.traits.corpus"): model.says("corpus")})
+        common.facts({t("atlas.traits.corpus"): model.says("corpus")})
         draw.caption(t("models.figures"))
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 from app import controls, draw
 from app.address import Address
 from app.language import language, say, t
-from app.views.models import parts
+from app.views.models import common
 from ptm_core.course.atlas import KINDS, MODELS, Model, compare, family_tree
 from ptm_core.recipes import RECIPES
 
@@ -25,7 +25,7 @@ def _open_card(at: Address, names: list[str]) -> None:
         at.set(view="card", model=name, scheme=None, code=None)
 
     shared = controls.bound(at, "open", None, store)
-    st.pills(t("models.open"), names, format_func=parts.titles().__getitem__, wrap=True, **shared)
+    st.pills(t("models.open"), names, format_func=common.titles().__getitem__, wrap=True, **shared)
 
 
 def tree(at: Address) -> None:
@@ -67,12 +67,12 @@ def _row(model: Model) -> dict[str, object]:
         t("models.size"): size.name,
         t("models.layers"): size.layers,
         t("models.width"): size.width,
-        t("models.parameters"): parts.parameters(size),
+        t("models.parameters"): common.parameters(size),
     }
 
 
 def differs(at: Address) -> None:
-    titles = parts.titles()
+    titles = common.titles()
     with controls.bar(at):
         first = controls.choice(at, "model", t("models.model"), titles, "albert")
         usual = MODELS[first].parent or "bert"
@@ -83,7 +83,7 @@ def differs(at: Address) -> None:
         return
     for later, earlier in ((first, second), (second, first)):
         if MODELS[later].changes_from(earlier):
-            parts.changes(MODELS[later], earlier, every_aspect=False)
+            common.changes(MODELS[later], earlier, every_aspect=False)
     compared = compare(first, second)
     rows = [
         {
@@ -101,7 +101,7 @@ def differs(at: Address) -> None:
     with draw.fold(t("models.departures")):
         recipes = [RECIPES[MODELS[name].recipe] for name in (first, second)]
         draw.caption(recipes[0].departures[0])
-        parts.facts({say(recipe.title): recipe.departures[-1] for recipe in recipes})
+        common.facts({say(recipe.title): recipe.departures[-1] for recipe in recipes})
     _open_card(at, [first, second])
     draw.python(
         at,

@@ -67,8 +67,8 @@ def _objective(run: Settings) -> Iterator[Trait]:
 
 
 def _mask(run: Settings, network: Architecture) -> Iterator[Trait]:
-    sight = "order" if network.two_streams else "four" if run.objective == "unilm" else run.form
-    yield "mask", "sees", _value(f"sees.{sight}")
+    sees = "order" if network.two_streams else "four" if run.objective == "unilm" else run.form
+    yield "mask", "sees", _value(f"sees.{sees}")
     attends = network.body == "transformer"
     yield "mask", "pattern", choice_title("pattern", network.pattern) if attends else None
     yield "mask", "memory", _flag(network.memory) if attends else None
