@@ -1,7 +1,4 @@
-"""Multi-head attention (Vaswani et al., section 3.2): softmax(q k^T / sqrt(d) + mask) v.
-
-In a shape, q and k are the numbers of queries and keys, and d = H / A is one head's width.
-"""
+"""Multi-head attention (Vaswani et al., section 3.2): softmax(q k^T / sqrt(d) + mask) v."""
 
 from dataclasses import dataclass, replace
 
@@ -69,7 +66,7 @@ class Attention(nn.Module):
         self.output = Linear(width, width, bias, gain)  # gain scales the initial weights
 
     def forward(self, x: Tensor, context: Tensor, grid: AttentionGrid, dropout: Dropout) -> Tensor:
-        """(B, q, H) and (B, k, H) -> (B, q, H)."""
+        """For q queries and k keys: (B, q, H) and (B, k, H) -> (B, q, H). A head's d is H / A."""
         needs_weights = self.relative or dropout.rate or grid.record is not None
         if not needs_weights and speedups.has_few_queries(self.heads, x, context):
             return speedups.attend_few_queries(self, x, context, grid)  # equal to what follows
