@@ -30,6 +30,8 @@ _EXTENSIONS = ("TABLES", "MATH", "FOOTNOTES", "STRIKETHROUGH", "TASKLISTS", "GFM
 _OPTIONS = Options(sum(Options[f"ENABLE_{name}"] for name in _EXTENSIONS))
 _NOT_PROSE = {"Heading": "headings", "CodeBlock": "code", "Table": "tables", "Image": "images"}
 _NOT_PROSE |= {"FootnoteDefinition": "footnotes"}
+# Prose that was only indented, or has a rule right below it:
+_PROSE = {"CodeBlock": r'[^{}=#]*([.!?]"?|[。！？”])\s*', "Heading": r"(?s).{40,}\.|.{10,}。"}
 # What editors add to Markdown, and the parser does not know:
 _FORMULA = r"(?ms)^ *(\$\$[^$]+\$\$|\\\[.{1,999}?\\\] *$|\\begin(\{\w+\*?\}).{1,999}?\\end\2)"
 _DIRECTIVE = r"(?mi)\A---\n[\w-]+:(?s:.{0,5000}?)\n---$|^(@?\[+_?toc_?\]|:::|!!! |\{%).*"
@@ -41,16 +43,20 @@ _WIKI_HEADING = re.compile(r"^ ?(?:= ?){1,6}(?=.*\w)[^=;\n]{1,200}(?:= ?){1,6}$"
 _TOKEN_GAP = re.compile(r" @(\S)@ | (?=[,.;:!?%)\]]|'s\b|'t\b)|(?<=[(\[$]) ")
 _BOOK_START = re.compile(r"^\*{3} ?START OF TH\w+ PROJECT GUTENBERG[^*]{0,300}\*{3}", re.M | re.I)
 _BOOK_END = re.compile(r"^(?:\*{3} ?)?END OF (?:TH\w+ )?PROJECT GUTENBERG", re.M | re.I)
+_CHAPTER = r"(?:CHAPTER|Chapter|BOOK|PART) [IVXLC\d]+(?:[.:](?: *[^\s][^\n]{0,75})?)?"
 _BOOK_HEADING = re.compile(
-    r"\s*(?:(?:Produced|E-?text prepared) by |\[Illustration|(?i:contents)\s*$|[^a-z]*[A-Z]\s*\Z"
-    r"|(?:CHAPTER|Chapter|BOOK|PART) [IVXLC\d]+\b(?:[.:]|\s*$)|第\w{1,5}[章回]\s)"
+    r"\A\s*(?:(?:Produced|E-?text prepared) by (?:[A-Z].*|.{0,30})|\[Illustration.*"
+    rf"|[^a-z{HAN}]*[A-Z]|(?:{_CHAPTER}(?:\n\s*|\Z))+[^\n]{{0,80}})\s*\Z"  # a whole paragraph,
+    rf"|\A\s*(?i:contents)$|^ *(?:{_CHAPTER}|第\w{{1,5}}[章回]\s[^\n。]*)$",  # or a line of one
+    re.MULTILINE | re.DOTALL,
 )
 
 
 def _parsed(html: str) -> str:
     """The text, with a line break for each tag that parts lines, and no scripts or styles."""
     parts: list[str] = []
-    parser: Any = HTMLParser()
+    parser: Any = HTMLParser()  # a <script> that is never closed is only being talked about
+    parser.CDATA_CONTENT_ELEMENTS = [t for t in ("script", "style") if f"</{t}" in html.lower()]
     parser.handle_data = lambda data: parts.append("" if parser.cdata_elem else data)
     parser.handle_endtag = lambda tag, *_: parts.append("\n" if re.fullmatch(_BLOCKS, tag) else "")
     parser.handle_starttag = parser.handle_endtag
@@ -95,6 +101,8 @@ def _without_markdown(source: str, left_out: Counter[str]) -> str:
     """Paragraphs and lists alone, with a blank line after each."""
     source, count = re.subn(_DIRECTIVE, "", source)
     left_out["directives"] += count
+    source = re.sub(rf"(?m)^(#+)(?=[{HAN}][^#\n]*$)", r"\1 ", source)  # ##标题, but not #话题#
+    source = re.sub(r"\*(?<=[\da-zA-Z)]\*)(?=[\da-zA-Z(])", r"\*", source)  # 2*3*4 is no emphasis
     parts, opened = list[str](), list[int]()  # where in `parts` each thing not prose began
     for event in events(re.sub(_FORMULA, "$$x$$", source), options=_OPTIONS):
         kind, value = (event, "") if isinstance(event, str) else next(iter(event.items()))
@@ -110,8 +118,8 @@ def _without_markdown(source: str, left_out: Counter[str]) -> str:
         elif kind == "End" and name in _NOT_PROSE:
             inner = "".join(parts[opened[-1] :])
             del parts[opened.pop() :]
-            if name == "CodeBlock" and re.fullmatch(r"[^{}=#]*[.。！？”]\s*", inner):
-                parts += [inner, "\n"]  # prose that was only indented
+            if name in _PROSE and re.fullmatch(_PROSE[name], inner):
+                parts += [inner, "\n\n"]
             else:
                 left_out[_NOT_PROSE[name]] += 1
         elif kind.endswith("Break") or (kind == "Start" and name == "List"):
@@ -140,6 +148,6 @@ def _book(text: str, left_out: Counter[str]) -> str:
     books = _BOOK_START.split(text)
     book = "\n\n".join(_BOOK_END.split(each)[0] for each in books[len(books) > 1 :])
     paragraphs = re.split(r"\n\s*\n", re.sub(r"(?<!\w)_|_(?![^\W_])", "", book))
-    kept = [each for each in paragraphs if not _BOOK_HEADING.match(each)]
-    left_out.update(licence=len(text) - len(book), headings=len(paragraphs) - len(kept))
+    kept, counts = zip(*(_BOOK_HEADING.subn("", each) for each in paragraphs), strict=True)
+    left_out.update(licence=len(text) - len(book), headings=sum(counts))
     return "\n\n".join(kept)

@@ -306,6 +306,10 @@ def test_study_notes_are_prose_only():
         ("Write `<b>` or `a**2 + b**2`.", "Write <b> or a**2 + b**2."),
         ("1. Boil it.\n2. Add tea.\n   - [x] Stir.", "Boil it. Add tea. Stir."),
         ("    这一段只是缩进了。", "这一段只是缩进了。"),
+        ('    He woke. "Is it day?"', 'He woke. "Is it day?"'),
+        ("这一段的下面紧挨着一条分隔线。\n---", "这一段的下面紧挨着一条分隔线。"),
+        ("##没有空格的标题\n\n#话题#很热。", "#话题#很热。"),
+        ("So 2*3*4 is *quite* large.", "So 2*3*4 is quite large."),
     ],
 )
 def test_what_markdown_editors_write(source, prose):
@@ -376,3 +380,23 @@ def test_a_workbook_that_cannot_be_read_says_why():
     ):
         with pytest.raises(LabError, match=cause):
             read_labelled(bad, "a.xlsx")
+
+
+def book(body):
+    return f"*** START OF THE PROJECT GUTENBERG EBOOK A ***\n\n{body}\n\n*** END OF THE PROJECT GUTENBERG EBOOK A ***"  # noqa: E501
+
+
+def test_a_chapter_is_not_left_out_with_its_heading():
+    prose = [f"{name}醒了。它买了一张CD" for name in NAMES]
+    corpus = read_corpus(book("\n\n".join(f"第一回\u3000天亮了\n{each}" for each in prose)))
+    assert (texts(corpus), said(corpus)["headings"]) == (prose, 12)
+    prose = [
+        f"Produced by long labour, the {a} stood by the wall.\nIt ate. It slept." for a in ANIMALS
+    ]
+    corpus = read_corpus(book("\n\n".join(f"CHAPTER I.\n{each}" for each in prose)))
+    assert texts(corpus) == [each.replace("\n", " ") for each in prose]
+
+
+def test_a_script_that_is_only_mentioned_swallows_nothing():
+    prose = [f"The {a} woke. It ate." for a in ANIMALS]
+    assert texts(read_corpus("\n".join(["A <script> runs. Yes.", *prose])))[1:] == prose
