@@ -21,7 +21,7 @@ _INVISIBLE = re.compile(  # a terminal's colour codes, and single characters
     "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u2060\ufeff]"
 )
 _is_closed = re.compile(r"""[.!?。！？…]["'”’)）」』]*\Z""").search
-_FULL_STOP = re.compile(r"[.!?。！？]")
+_FULL_STOP = re.compile(r"\.(?![a-z\d])|。")  # headlines have "3.5%" and "?", but none of these
 _FIRST_WORD = re.compile(rf"[^\s{_WIDE}]+|.")
 _NARROWEST = 20  # columns; nobody wraps prose tighter
 

@@ -400,3 +400,10 @@ def test_a_chapter_is_not_left_out_with_its_heading():
 def test_a_script_that_is_only_mentioned_swallows_nothing():
     prose = [f"The {a} woke. It ate." for a in ANIMALS]
     assert texts(read_corpus("\n".join(["A <script> runs. Yes.", *prose])))[1:] == prose
+
+
+def test_headlines_of_one_length_are_not_wrapped_lines():
+    endings = ["上涨3.5%", "谁来买单？难说", "今日正式开业"]
+    titles = [f"{name}集团公布年度报告 {endings[n % 3]}" for n, name in enumerate(NAMES)]
+    assert texts(read_corpus("\n".join(titles), layout="lines")) == titles
+    assert "\n".join(texts(read_corpus("\n".join(titles)))).count("\n") >= 11
