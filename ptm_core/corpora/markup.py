@@ -38,7 +38,10 @@ _DIRECTIVE = r"(?mi)\A---\n[\w-]+:(?s:.{0,5000}?)\n---$|^(@?\[+_?toc_?\]|:::|!!!
 _EMPHASIS = r"(\*\*|==)(?<![!-~]..)(?=[“《（「\w])(.{1,200}?)\1"
 
 _ARTICLE = re.compile(r"^<doc (?:id|url|title)=.*>\n|^</doc>", re.MULTILINE)
-_SECTION = re.compile(rf"^(?:Section::::.*|[A-Z]\w+\.|[{HAN}]{{1,12}}\.)$", re.MULTILINE)
+_SECTION = re.compile(  # WikiExtractor gives a heading a full stop: "Early life."
+    rf"(?m)^(?:Section::::.*|[A-Z]\w+\.|[{HAN}]{{1,12}}\.|(?!(?:The|An?|It|S?[Hh]e|They|This) )"
+    r"[A-Z]\w+(?: (?!is\b|was\b|are\b|were\b)[\w-]+){1,3}\.(?=\n+[^<\n]))$"
+)
 _WIKI_HEADING = re.compile(r"^ ?(?:= ?){1,6}(?=.*\w)[^=;\n]{1,200}(?:= ?){1,6}$", re.MULTILINE)
 _TOKEN_GAP = re.compile(r" @(\S)@ | (?=[,.;:!?%)\]]|'s\b|'t\b)|(?<=[(\[$]) ")
 _BOOK_START = re.compile(r"^\*{3} ?START OF TH\w+ PROJECT GUTENBERG[^*]{0,300}\*{3}", re.M | re.I)
@@ -134,7 +137,7 @@ def _articles(text: str, left_out: Counter[str]) -> str:
     if _ARTICLE.search(text):
         text, titles = re.subn(r'(?m)^(<doc .*title="(.*)">\n)\s*\2$', r"\1", text)
         text, sections = _SECTION.subn("", text)
-        left_out["headings"] += titles + sections
+        left_out.update(headings=titles + sections, no_words=len(re.findall(r'">\s*</doc>', text)))
     else:
         left_out.update(headings=len(_WIKI_HEADING.findall(text)), unknown=text.count("<unk>"))
         text = _WIKI_HEADING.sub(lambda found: "</doc>" * (found[0].count("=") == 2), text)

@@ -33,14 +33,21 @@ def contents(
     if kind not in (None, "table"):
         return text, read
     if _JSON.match(text, 0, 20_000):
-        table = _json(text)  # WikiText is also shared with a record for each of its lines
-        lines = "\n".join(table.get("text", ())) if len(table) == 1 and not kind else ""
-        return lines if re.match(r"\s*= .* =\n", lines) else table, replace(read, kind="json")
+        table = _json(text, left_out)
+        return (not kind and _wikipedia(table)) or table, replace(read, kind="json")
     rows = name.lower().endswith((".csv", ".tsv")) and not re.search(r"\n\s*\n\s*\S", text)
     return read_delimited(text, left_out, rows or bool(kind)) or text, replace(read, kind="table")
 
 
-def _json(text: str) -> Table:
+def _wikipedia(table: Table) -> str:
+    """WikiExtractor's --json in its plain form, or WikiText from a record a line; else nothing."""
+    if {"url", "title", "text"} <= {*table} and re.search("curid=|wikipedia", table["url"][0]):
+        return "".join(map('<doc title="{}">\n{}\n</doc>\n'.format, table["title"], table["text"]))
+    lines = "\n".join(table.get("text", ())) if len(table) == 1 else ""
+    return lines if re.match(r"\s*= .* =\n", lines) else ""
+
+
+def _json(text: str, left_out: Counter[str]) -> Table:
     """An object or a string a line; or one array of them, which an object may wrap."""
     decoder = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
     records, at, start_of = list[dict[str, str]](), 0, re.compile(r"[^\s,\ufeff]").search
@@ -48,14 +55,25 @@ def _json(text: str) -> Table:
         try:
             value, at = decoder.raw_decode(text, start.start())
             if isinstance(value, dict) and not records and not start_of(text, at):
-                lists = [v for v in value.values() if isinstance(v, list) and dict in map(type, v)]
-                value = max(lists, key=len, default=value)
+                value = _unwrapped(value, left_out)
             records += map(_fields, value if isinstance(value, list) else [value])
         except (ValueError, RecursionError):
             raise LabError("corpora.bad_json", line=text.count("\n", 0, start.end()) + 1) from None
     keys = list(dict.fromkeys(key for record in records for key in record))
     named = zip(column_names(keys), keys, strict=True)
     return {name: [record.get(key, "") for record in records] for name, key in named}
+
+
+def _unwrapped(whole: dict[str, object], left_out: Counter[str]) -> object:
+    """The records in a file that is one object: its longest list of them, or its columns' rows."""
+    if lists := [v for v in whole.values() if isinstance(v, list) and dict in map(type, v)]:
+        left_out["lists"] += len(lists) - 1
+        return max(lists, key=len)
+    cells = [[*v.values()] if isinstance(v, dict) and "1" in v else v for v in whole.values()]
+    columns = [each for each in cells if isinstance(each, list)]  # pandas numbers a column's cells
+    if len(columns) == len(whole) and len({*map(len, columns)}) == 1:
+        return [dict(zip(whole, row, strict=True)) for row in zip(*columns, strict=True)]
+    return whole
 
 
 def _fields(value: object, key: str = "") -> dict[str, str]:

@@ -407,3 +407,27 @@ def test_headlines_of_one_length_are_not_wrapped_lines():
     titles = [f"{name}集团公布年度报告 {endings[n % 3]}" for n, name in enumerate(NAMES)]
     assert texts(read_corpus("\n".join(titles), layout="lines")) == titles
     assert "\n".join(texts(read_corpus("\n".join(titles)))).count("\n") >= 11
+
+
+def test_wikiextractors_two_forms_read_alike():
+    bodies = [f"The {a} woke.\nEarly life.\nParis was home.\nHistory.\nIt ate." for a in ANIMALS]
+    pages = [
+        {"id": "1", "url": "?curid=1", "title": title, "text": f"{title}\n\n{body}"}
+        for title, body in zip([*ANIMALS, "Redirect"], [*bodies, ""], strict=True)
+    ]
+    plain = "".join('<doc id="1" title="{title}">\n{text}\n</doc>\n'.format(**p) for p in pages)
+    for corpus in map(read_corpus, (plain, "\n".join(map(json.dumps, pages)))):
+        assert texts(corpus) == [f"The {a} woke. Paris was home. It ate." for a in ANIMALS]
+        assert said(corpus) == {"headings": 37, "no_words": 1}
+
+
+def test_json_that_is_one_object():
+    columns = {"text": REVIEWS, "label": [n % 2 for n in range(12)]}
+    records = [{"text": text, "label": n % 2} for n, text in enumerate(REVIEWS)]
+    for whole, notes in (
+        (columns, {}),
+        ({name: dict(enumerate(cells)) for name, cells in columns.items()}, {}),
+        ({"test": records[:3], "train": records}, {"lists": 1}),
+    ):
+        task = read_labelled(json.dumps(whole))
+        assert (task, said(task)) == (read_labelled(json.dumps(records)), notes)
