@@ -14,6 +14,8 @@ from ptm_core.errors import LabError
 from ptm_core.messages import Message
 from ptm_core.text.characters import well_formed
 
+_FENCED = r"(?s)\A\s*```\w*(\n.*\n)```\s*\Z"
+_HEADER = r"(?a:\w*([,;\t]\w+)+)|\w{0,4}([,;\t]\w{1,4})+"
 _JSON = re.compile(r"""[\s\[]*\{\s*["']|\s*\[\s*".*"\s*[,\]]|".*\\["un].*"\n"|.*\n+\{".*\n\{\"""")
 
 
@@ -32,11 +34,12 @@ def contents(
         raise LabError("corpora.empty")
     if kind not in (None, "table"):
         return text, read
-    if _JSON.match(text, 0, 20_000):
-        table = _json(text, left_out)
+    body = re.sub(_FENCED, r"\1", text) if text.count("```") == 2 else text  # as chats give tables
+    if _JSON.match(body, 0, 20_000):
+        table = _json(body, left_out)
         return (not kind and _wikipedia(table)) or table, replace(read, kind="json")
     rows = name.lower().endswith((".csv", ".tsv")) and not re.search(r"\n\s*\n\s*\S", text)
-    return read_delimited(text, left_out, rows or bool(kind)) or text, replace(read, kind="table")
+    return read_delimited(body, left_out, rows or bool(kind)) or text, replace(read, kind="table")
 
 
 def _wikipedia(table: Table) -> str:
@@ -103,4 +106,7 @@ def _workbook(data: bytes, left_out: Counter[str]) -> Table:
         raise error if isinstance(error, LabError) else LabError("corpora.bad_workbook") from None
     left_out["sheets"] += max(sum(map(bool, sheets)) - 1, 0)
     longest = max(sheets, key=len, default=list[Row]())
+    if {len(cells) for _, cells in longest} == {1} and re.fullmatch(_HEADER, longest[0][1][0]):
+        pasted = "\n".join(cells[0] for _, cells in longest)  # a CSV, all in one column
+        return read_delimited(pasted, left_out, expected=True) or {}
     return table_of(longest, left_out)

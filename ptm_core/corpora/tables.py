@@ -29,7 +29,11 @@ MAX_COLUMNS = 500
 _ONE_COLUMN = "\x1f"  # as a separator, it parts nothing
 _HEAD = 200  # rows from which the shape of a table is judged
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
-_MARKS = (r"_!_()", r"(?m)^(?:__label__(?=\S)|(?=-?\d ))(\S+) +(?![\s,;|])")
+_MARKS = (  # what stands for a tab: in Toutiao; after a label (fastText, SST, TREC); before one
+    r"_!_(?P<label>)",
+    r"(?m)^(?:__label__(?=\S)|(?=-?\d |[A-Z]+:[a-z]+ ))(?P<label>\S+) +(?![\s,;|])",
+    r"(?m)^([^\t\n]*[^\s,;|])(?: (?=-?\d\d?$)|，)(?=(?P<label>-?\w{1,4})$)",
+)
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))  # a cell may hold a whole book
 
@@ -63,13 +67,16 @@ def _amount_of_text(cells: Sequence[str]) -> int:
 def read_delimited(text: str, left_out: Counter[str], expected: bool) -> Table | None:
     """The table in the text, or None for prose. If a table is `expected`, it may be one column."""
     first = text[:100_000].strip().split("\n")[:_HEAD]
-    for mark in _MARKS:  # what stands for a tab in Toutiao, or after a label in fastText and SST
-        labels = [found[1] for line in first if (found := re.search(mark, line))]
+    for mark in _MARKS:
+        labels = [found["label"] for line in first if (found := re.search(mark, line))]
         if len(labels) >= len(first) - 1 > 3 and 2 * len(set(labels)) <= len(labels):
             text = re.sub(mark, "\\1\t", text)
     text = re.sub(r'\A"?sep=[\t;,|]"?[ ,;]*(?=\n)', "", text)  # Excel's own first line
     if not (separator := _separator(text[:200_000], expected)):
         return None
+    if re.search(rf'(?m)(?:^|[{separator}])"[^"\n]*\\"\w', text[:200_000]):
+        text = text.replace('\\"', '""')  # as databases and Kaggle's IMDB write a quote in a cell
+    text = re.sub(r"\n[|: ]*---[-|: ]*(?=\n)", "\n", text, count=1) if separator == "|" else text
     unpadded = re.sub(f'"(?<=[^"\\s{separator}]") +(?=[{separator}\n])', '"', text)
     quoted, bare, table = Counter[str](), Counter(bare_quotes=text.count('"')), Table()
     # Between tabs, a quote is often just a quote.

@@ -112,7 +112,10 @@ REVIEWS = [f"the {a} is a warm , funny film , and never dull ." for a in ANIMALS
         (NEWS, "{label}\t{text}", ("体育", "财经")),
         (NEWS, "{text}\t{label}", ("文章", "评论")),
         (NEWS, "65524{n}_!_10{parity}_!_{text}_!_关键词", ("100", "101")),
+        (NEWS, "{text} {label}", ("0", "1")),
+        (NEWS, "{text}，{label}", ("好评", "差评")),
         (REVIEWS, "{label} {text}", ("0", "1")),
+        (REVIEWS, "{label} {text}", ("HUM:ind", "LOC:city")),
         (REVIEWS, "__label__{label} {text}", ("bad", "good")),
         (REVIEWS, "{text}|{label}", ("-1", "1")),
         (REVIEWS, '{label},"{text}"', ("comment", "story")),
@@ -431,3 +434,28 @@ def test_json_that_is_one_object():
     ):
         task = read_labelled(json.dumps(whole))
         assert (task, said(task)) == (read_labelled(json.dumps(records)), notes)
+
+
+def test_a_table_is_the_same_however_it_was_copied():
+    table = [
+        ("text", "label"),
+        *((f'The {a} said "no", twice.', n % 2) for n, a in enumerate(ANIMALS)),
+    ]
+    escaped = written(table, quoting=csv.QUOTE_ALL, doublequote=False, escapechar="\\")
+    head, *body = (f"| {text} | {label} |" for text, label in table)
+    for copy in (
+        f"```tsv\n{lines(table[1:])}```\n",
+        "```json\n" + json.dumps([{"text": a, "label": b} for a, b in table[1:]]) + "\n```",
+        "\n".join([head, "|:---|---|", *body]),
+        escaped,
+        escaped.replace('","', '"\t"'),
+        workbook([[line] for line in written(table).splitlines()]),
+    ):
+        task = read_labelled(copy)
+        assert (task, said(task)) == (read_labelled(written(table)), {})
+
+
+def test_prose_that_is_refused_as_a_table_is_told_the_way_out():
+    diary = "\n".join(f"Monday, the {a} woke{', late' * (a == 'fox')}." for a in ANIMALS)
+    with pytest.raises(LabError, match="--kind plain"):
+        read_corpus(diary.replace("Monday", "Friday", 6))
