@@ -5,6 +5,7 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
+from ptm_core.corpora.corpus import Reading
 from ptm_core.errors import LabError, unknown_name
 from ptm_core.messages import Message
 from ptm_core.text.characters import well_formed
@@ -46,11 +47,7 @@ def read_bytes(path: str | Path) -> bytes:
     return data
 
 
-def read_text_file(path: str | Path, encoding: str | None = None) -> str:
-    return decode(read_bytes(path), encoding)[0]
-
-
-def decode(data: bytes | str, encoding: str | None = None) -> tuple[str, str]:
+def decode(data: bytes | str, encoding: str | None = None) -> tuple[str, Reading]:
     """Text with line feeds, and its encoding: the one named, or else charset-normalizer's."""
     if isinstance(data, str):  # pasted text gets the same checks as a file
         data, encoding = well_formed(data[: MAX_BYTES + 1]).encode(), "utf-8"
@@ -58,8 +55,8 @@ def decode(data: bytes | str, encoding: str | None = None) -> tuple[str, str]:
     for kind, signature in _NOT_TEXT.items():
         if re.match(signature, data):
             raise LabError(f"corpora.not_text.{kind}")
-    if encoding:
-        encoding = well_formed(encoding).strip().lower()
+    if named := encoding:
+        encoding = well_formed(named).strip().lower()
         try:
             text = well_formed(data.decode(_CODECS.get(encoding, encoding)))
         except UnicodeDecodeError as error:
@@ -75,4 +72,6 @@ def decode(data: bytes | str, encoding: str | None = None) -> tuple[str, str]:
     text = text.lstrip("\ufeff").rstrip("\0\x1a")
     if len(re.findall("[\0-\x08\x0e-\x19]", text[:20_000])) > 0.05 * len(text[:20_000]):
         raise LabError("corpora.not_text.binary")
-    return re.sub("\r\r?\n|\r", "\n", text), encoding
+    unsure = not named and encoding != "utf-8" and len(data) < 200  # a few words fit several
+    doubts = (Message("corpora.doubt.encoding", encoding=encoding),) * unsure
+    return re.sub("\r\r?\n|\r", "\n", text), Reading(encoding, notes=doubts)

@@ -28,8 +28,8 @@ KINDS = ("plain", "markdown", "table")  # what the user may say that a file is
 MAX_ENTRIES = 20_000  # of a folder, with its subfolders: a larger one was surely not meant
 
 _DOUBTS = {
-    "garbled": re.compile("â€|Ã[\xa0-\xbf]|ï¼|ã€|锟斤拷|[\ufffd\uac00-\ud7af\ue000-\uf8ff]"),
-    "markup": re.compile(r'\{[{"]|\[\[|</\w+>|""\w|\\\w+\{|\d --> \d|\(\d \(\d| _ _ |\w/n\w? '),
+    "garbled": r"â€|Ã[\xa0-\xbf]|ï¼|ã€|¡[ª®-±]|※[A-Z]|＊[a-z]|[锟\ufffd\uac00-\ud7af\ue000-\uf8ff]",
+    "markup": r'\{[{"]|-\{zh|<\||\[\[|</\w+>|""\w|\\\w+\{|\d --> \d|\(\d \(\d| _ _ |\w/n\w? ',
 }
 
 
@@ -78,7 +78,7 @@ def notes_on(texts: list[str], left_out: Counter[str]) -> Iterator[Message]:
     yield from (Message(f"corpora.note.{why}", count=n) for why, n in left_out.items() if n)
     sample = _sample(texts)
     for doubt, signs in _DOUBTS.items():
-        if len(places := [sign.start() for sign in signs.finditer(sample)]) > len(sample) // 5000:
+        if len(places := [at.start() for at in re.finditer(signs, sample)]) > len(sample) // 5000:
             near = " ".join(sample[max(places[0] - 10, 0) : places[0] + 20].split())
             yield Message(f"corpora.doubt.{doubt}", near=near)
 

@@ -11,7 +11,6 @@ from ptm_core.corpora.corpus import Reading
 from ptm_core.corpora.decoding import check_size, decode
 from ptm_core.corpora.tables import Row, Table, column_names, filled, read_delimited, table_of
 from ptm_core.errors import LabError
-from ptm_core.messages import Message
 from ptm_core.text.characters import well_formed
 
 _FENCED = r"(?s)\A\s*```\w*(\n.*\n)```\s*\Z"
@@ -25,9 +24,7 @@ def contents(
     """The name only settles what the content leaves open: whether bare lines are rows."""
     if isinstance(data, bytes) and data.startswith(b"PK") and b"xl/workbook.xml" in data:
         return _workbook(data, left_out), Reading(kind="workbook")
-    text, found = decode(data, encoding)
-    unsure = not encoding and found != "utf-8" and len(data) < 200
-    read = Reading(found, notes=(Message("corpora.doubt.encoding", encoding=found),) * unsure)
+    text, read = decode(data, encoding)
     if kind is None and re.match(r"(?i)\s*<(?:!doctype html|html|\?xml)", text):
         raise LabError("corpora.not_text.web_page")
     if not text.strip():

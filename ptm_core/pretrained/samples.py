@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 
 from ptm_core.corpora import Corpus
-from ptm_core.corpora.decoding import read_text_file
+from ptm_core.corpora.decoding import decode, read_bytes
 from ptm_core.errors import LabError
 from ptm_core.inference.answers import draw_token, softmax
 from ptm_core.inference.engine import Engine, Floats
@@ -78,7 +78,7 @@ class Sample:
 
 def read_pairs(file: Path) -> list[Pair]:
     """A file with two sentences a line, in their right order and parted by a tab."""
-    lines = read_text_file(file).splitlines()
+    lines = decode(read_bytes(file))[0].split("\n")
     pairs = []
     for number, row in enumerate(csv.reader(lines, "excel-tab", quoting=csv.QUOTE_NONE), start=1):
         if cells := [cell.strip() for cell in row if cell.strip()]:

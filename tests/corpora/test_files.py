@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from ptm_core.cli import main
-from ptm_core.corpora import Unrelated, load_corpus, read_corpus
-from ptm_core.corpora.decoding import MAX_BYTES, decode, read_text_file
+from ptm_core.corpora import Reading, Unrelated, load_corpus, read_corpus
+from ptm_core.corpora.decoding import MAX_BYTES, decode, read_bytes
 from ptm_core.errors import LabError
 
 SENTENCES = {
@@ -150,7 +150,8 @@ def test_every_encoding_gives_the_same_corpus(language, codec, found, name):
     ],
 )
 def test_short_text_is_decoded_exactly(text, codec):
-    assert decode(text.encode(codec)) == (text, codec.removesuffix("-le"))
+    found, reading = decode(text.encode(codec))
+    assert (found, reading.encoding) == (text, codec.removesuffix("-le"))
 
 
 @pytest.mark.parametrize(
@@ -172,14 +173,14 @@ def test_text_too_short_to_tell_gets_a_doubt_that_the_option_settles(text, codec
     ],
 )
 def test_utf_8_that_is_full_of_symbols_is_still_utf_8(text):
-    assert decode(text.encode()) == (text, "utf-8")
+    assert decode(text.encode()) == (text, Reading("utf-8"))
 
 
 def test_the_projects_own_pages_are_utf_8():
     """Mostly ASCII, with tables and code: the text on which a detector most easily slips."""
     root = Path(__file__).parents[2]
     for page in (root / "README.md", *root.glob("docs/*.md")):
-        assert decode(page.read_bytes())[1] == "utf-8", page.name
+        assert decode(page.read_bytes())[1].encoding == "utf-8", page.name
 
 
 def test_a_damaged_byte_is_never_passed_over():
@@ -343,7 +344,7 @@ def test_too_much_is_refused(tmp_path):
         with (tmp_path / name).open("wb") as file:
             file.truncate(size)
     for attempt in (
-        lambda: read_text_file(tmp_path / "c"),
+        lambda: read_bytes(tmp_path / "c"),
         lambda: load_corpus(tmp_path),
         lambda: read_corpus("字" * (MAX_BYTES // 2)),
     ):
@@ -353,10 +354,10 @@ def test_too_much_is_refused(tmp_path):
 
 def test_reading_a_text_file(tmp_path):
     (tmp_path / "a").write_bytes("下雨了。\r\n我们回家了。".encode("utf-16"))
-    assert read_text_file(tmp_path / "a") == "下雨了。\n我们回家了。"
+    assert decode(read_bytes(tmp_path / "a"))[0] == "下雨了。\n我们回家了。"
     for path, said in ((tmp_path, "cannot be read"), (tmp_path / "b", "no file")):
         with pytest.raises(LabError, match=said):
-            read_text_file(path)
+            read_bytes(path)
 
 
 def test_the_command(tmp_path, capsys):
@@ -379,3 +380,22 @@ def test_the_command(tmp_path, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["corpus", str(file), "--column", "words"])
     assert "id, text, score" in capsys.readouterr().err
+
+
+def test_commands_that_take_a_short_file_print_the_doubt(tmp_path, capsys):
+    (file := tmp_path / "short").write_bytes("下雨了。我们回家了。".encode("gbk"))
+    for told in ([], ["--encoding", "gbk"]):
+        main(["corrupt", "bert", "--file", str(file), "--json", *told])
+        assert ("too little text to be sure" in capsys.readouterr().err) == (not told)
+        with pytest.raises(SystemExit, match="2"):  # it is no JSON, so no judge is needed
+            main(["predict", "mlm", "--jsonl", str(file), *told])
+        assert ("too little text to be sure" in capsys.readouterr().err) == (not told)
+
+
+@pytest.mark.parametrize(
+    "line", ["“Boat {} left,” he said. It’s gone.", "Boat {}’s gone. It sank."]
+)
+def test_english_from_a_chinese_windows_is_right_or_in_doubt(line):
+    text = "\n".join(map(line.format, range(30)))
+    corpus = read_corpus(text.encode("gbk"))
+    assert corpus.fingerprint == read_corpus(text).fingerprint or "garbled" in notes(corpus)

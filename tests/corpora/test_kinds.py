@@ -322,7 +322,13 @@ def test_what_markdown_editors_write(source, prose):
 
 @pytest.mark.parametrize(
     "line",
-    ["(3 (2 The) (4 {a}))", "The {{{{cite|{a}}}}} ran.", "1\n00:01,000 --> 00:02,000\nHi {a}.\n"],
+    [
+        "是-{{zh-cn:{a}}}-。",
+        "The {a} ran.<|endoftext|>",
+        "(3 (2 The) (4 {a}))",
+        "The {{{{cite|{a}}}}} ran.",
+        "1\n00:01,000 --> 00:02,000\nHi {a}.\n",
+    ],
 )
 def test_markup_that_is_not_known_is_a_doubt(line):
     assert "markup" in said(read_corpus("\n".join(line.format(a=a) for a in ANIMALS)))

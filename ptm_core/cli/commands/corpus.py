@@ -1,5 +1,6 @@
 """`ptm-lab corpus`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -7,6 +8,7 @@ from rich.table import Table
 
 from ptm_core.cli.output import JsonFlag, emit, err, out
 from ptm_core.corpora import load_corpus
+from ptm_core.corpora.decoding import decode, read_bytes
 from ptm_core.messages import Message
 
 EncodingOption = Annotated[
@@ -20,6 +22,14 @@ KindOption = Annotated[
     str | None, typer.Option(help="What a file is: plain (nothing is removed), markdown or table.")
 ]
 LanguageOption = Annotated[str | None, typer.Option(help="A file's: en or zh.")]
+
+
+def text_in(file: Path, encoding: str | None) -> str:
+    """A file's text. A doubt about its encoding goes to standard error."""
+    text, reading = decode(read_bytes(file), encoding)
+    for doubt in reading.notes:
+        err.print(str(doubt), soft_wrap=True)
+    return text
 
 
 def command(

@@ -7,7 +7,7 @@ import typer
 from rich.table import Table
 from rich.text import Text
 
-from ptm_core.cli.commands.corpus import EncodingOption
+from ptm_core.cli.commands.corpus import EncodingOption, text_in
 from ptm_core.cli.output import (
     JsonFlag,
     SetOption,
@@ -18,7 +18,6 @@ from ptm_core.cli.output import (
     out,
     read_settings,
 )
-from ptm_core.corpora.decoding import read_text_file
 from ptm_core.errors import LabError
 from ptm_core.figures import example_svg
 from ptm_core.objectives import Example, corrupt, make_scheme
@@ -56,7 +55,7 @@ def command(
     if other is not None and other_text(configured, "en") is None:
         raise LabError("objectives.takes_no_other", scheme=scheme)
     check_apart(svg, file)
-    typed = read_text_file(file, encoding) if file else text or ""
+    typed = text_in(file, encoding) if file else text or ""
     with download_bar(tokenizer) as progress:
         document = read(typed, get_tokenizer(tokenizer, progress=progress))
     for draw_seed in range(seed, seed + draws):

@@ -9,10 +9,9 @@ from typing import Annotated
 import typer
 from rich.cells import cell_len, set_cell_size
 
-from ptm_core.cli.commands.corpus import EncodingOption
+from ptm_core.cli.commands.corpus import EncodingOption, text_in
 from ptm_core.cli.commands.download import fetch
 from ptm_core.cli.output import JsonFlag, emit, err, out
-from ptm_core.corpora.decoding import read_text_file
 from ptm_core.errors import LabError
 from ptm_core.inference.answers import Detected, Filled, verdict
 from ptm_core.inference.inputs import language_of, legible
@@ -79,7 +78,7 @@ def _naming(line: int) -> Iterator[None]:
 def _lines(file: Path, task: str, encoding: str | None) -> list[tuple[int, str, str | None]]:
     found = []
     # Not splitlines(): JSON may hold U+2028 inside a string.
-    for number, line in enumerate(read_text_file(file, encoding).split("\n"), start=1):
+    for number, line in enumerate(text_in(file, encoding).split("\n"), start=1):
         if line.strip():
             with _naming(number):
                 found.append((number, *_texts(line, task)))
