@@ -102,6 +102,8 @@ def test_resume_refuses_what_contradicts_the_file(run, tmp_path):
     (tmp_path / "owls.txt").write_text(TEXT + " More.", encoding="utf-8")
     for extra in (["gpt2"], ["--steps", "9"], ["--set", "layers=1"], ["--corpus", "owls.txt"]):
         assert "takes every setting from the file" in run("--resume", "run", *extra, status=2)
+    error = run("--resume", "run", "--corpus", "owls.txt", status=2)
+    assert "earlier version" in error and "Leave out --corpus" in error
     assert "already at step 2" in run("--resume", "run", "--stop-at", "1", status=2)
 
 

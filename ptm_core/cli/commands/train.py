@@ -120,7 +120,7 @@ def _resumed(
     pairs = {"the recipe": (saved.recipe, recipe or saved.recipe)}
     pairs |= {key: (str(saved.all_values().get(key)), str(asked.get(key))) for key in given}
     if corpus is not None and corpus.pinned().digest != source.digest:
-        pairs["the corpus"] = (source.name, f"what “{corpus.name}” holds now")
+        raise LabError("training.command.other_corpus", saved=source.name, given=corpus.name)
     for name, (kept, wanted) in pairs.items():
         if kept != wanted and name not in OF_THE_MACHINE:
             raise LabError("training.command.differs", name=name, saved=kept, given=wanted)
