@@ -53,8 +53,7 @@ class Unrelated(Sequence[T]):
     """`items` without those at the places `related`, and without a copy: a draw's `others`."""
 
     def __init__(self, items: Sequence[T], related: range) -> None:
-        self._items = items
-        self._related = related
+        self._items, self._related = items, related
 
     def __len__(self) -> int:
         return len(self._items) - len(self._related)

@@ -102,8 +102,7 @@ def prose_of(text: str, name: str, kind: str | None, left_out: Counter[str]) -> 
 
 def _without_markdown(source: str, left_out: Counter[str]) -> str:
     """Paragraphs and lists alone, with a blank line after each."""
-    source, count = re.subn(_DIRECTIVE, "", source)
-    left_out["directives"] += count
+    source, left_out["directives"] = re.subn(_DIRECTIVE, "", source)
     source = re.sub(rf"(?m)^(#+)(?=[{HAN}][^#\n]*$)", r"\1 ", source)  # ##标题, but not #话题#
     source = re.sub(r"\*(?<=[\da-zA-Z)]\*)(?=[\da-zA-Z(])", r"\*", source)  # 2*3*4 is no emphasis
     parts, opened = list[str](), list[int]()  # where in `parts` each thing not prose began

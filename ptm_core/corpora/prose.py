@@ -22,7 +22,6 @@ _INVISIBLE = re.compile(  # a terminal's colour codes, and single characters
 )
 _is_closed = re.compile(r"""[.!?。！？…]["'”’)）」』]*\Z""").search
 _FULL_STOP = re.compile(r"\.(?![a-z\d])|。")  # headlines have "3.5%" and "?", but none of these
-_FIRST_WORD = re.compile(rf"[^\s{_WIDE}]+|.")
 _NARROWEST = 20  # columns; nobody wraps prose tighter
 
 
@@ -94,7 +93,7 @@ def _ends_paragraph(line: str, after: str, width: int) -> bool:
     """Whether the writer broke the line: the next is indented, or its first word had room."""
     if not _is_closed(line[-6:]):
         return _columns(line) < 0.5 * width and not after.lstrip()[0].islower()
-    word = _FIRST_WORD.findall(after.lstrip()[:40])[0]
+    word = re.findall(rf"[^\s{_WIDE}]+|.", after.lstrip()[:40])[0]
     indented = after[0] == " " and line[0] != " "
     return indented or _columns(line) + 1 + _columns(word) <= width
 
