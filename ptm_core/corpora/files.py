@@ -28,7 +28,7 @@ KINDS = ("plain", "markdown", "table")  # what the user may say that a file is
 MAX_ENTRIES = 20_000  # of a folder, with its subfolders: a larger one was surely not meant
 
 _DOUBTS = {
-    "garbled": r"â€|Ã[\xa0-\xbf]|ï¼|ã€|¡[ª®-±]|※[A-Z]|＊[a-z]|[锟\ufffd\uac00-\ud7af\ue000-\uf8ff]",
+    "garbled": r"â€|Ã[\xa0-\xbf]|ï¼|ã€|¡[ª®-±]|[※Ò][A-Z]|[＊Õ][a-z]|[锟\ufffd가-힣\ue000-\uf8ff]",
     "markup": r'\{[{"]|-\{zh|<\||\[\[|</\w+>|""\w|\\\w+\{|\d --> \d|\(\d \(\d| _ _ |\w/n\w? ',
 }
 

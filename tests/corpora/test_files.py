@@ -395,7 +395,8 @@ def test_commands_that_take_a_short_file_print_the_doubt(tmp_path, capsys):
 @pytest.mark.parametrize(
     "line", ["“Boat {} left,” he said. It’s gone.", "Boat {}’s gone. It sank."]
 )
-def test_english_from_a_chinese_windows_is_right_or_in_doubt(line):
+@pytest.mark.parametrize("codec", ["gbk", "mac-roman"])
+def test_curly_quotes_in_a_local_encoding_are_right_or_in_doubt(line, codec):
     text = "\n".join(map(line.format, range(30)))
-    corpus = read_corpus(text.encode("gbk"))
+    corpus = read_corpus(text.encode(codec))
     assert corpus.fingerprint == read_corpus(text).fingerprint or "garbled" in notes(corpus)
