@@ -67,7 +67,7 @@ def resume(url: str, temp_file: BinaryIO, **options: Any) -> None:
     with (kept := draft.with_name(f"{sha256}.incomplete")).open("a+b", buffering=4096) as file:
         http_get(url, file, resume_size=min(file.tell(), size), **options)
         file.seek(0)
-        intact = hashlib.file_digest(file, "sha256").hexdigest() == sha256
+        intact = hashlib.file_digest(file, "sha256").hexdigest() == sha256  # type: ignore[call-overload]
     temp_file.close()
     kept.replace(draft)
     if not intact:
