@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 
 import pytest
+from playwright.sync_api import expect
 
 from app.address import PAGES, link, parse
 from app.language import CATALOGUE
@@ -246,6 +247,18 @@ def test_control_address_and_picture_agree_in_every_view(lab, page, record_prope
     tour.change(tour.key("lang"))
     record_property("changed", len(tour.changed))
     assert len(tour.changed) > 1
+
+
+def test_they_agree_once_there_is_a_trained_model(lab, record_property):
+    tour = Tour(lab, "/train?layers=1&width=32&batch=2&evaluations=3&steps=30")
+    lab.page.get_by_role("button", name=re.compile("(^| )Train$")).click()
+    expect(lab.page.get_by_role("button", name="Train longer")).to_be_enabled(timeout=300_000)
+    tour.agree("training")
+    for view in ("use", "finetune", "learn"):
+        tour.open_tab(list(views("train")).index(view))
+        tour.put_back(tour.change_all(shared=False))
+    record_property("changed", len(tour.changed))
+    assert "watch" in tour.changed
 
 
 @pytest.mark.parametrize("address", FURTHER)
