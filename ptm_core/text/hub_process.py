@@ -66,8 +66,8 @@ def resume(url: str, temp_file: BinaryIO, **options: Any) -> None:
         return http_get(url, temp_file, **options)
     with (kept := draft.with_name(f"{sha256}.incomplete")).open("a+b", buffering=4096) as file:
         http_get(url, file, resume_size=min(file.tell(), size), **options)
-        file.seek(0)
-        intact = hashlib.file_digest(file, "sha256").hexdigest() == sha256  # type: ignore[call-overload]
+    with kept.open("rb") as whole:
+        intact = hashlib.file_digest(whole, "sha256").hexdigest() == sha256
     temp_file.close()
     kept.replace(draft)
     if not intact:

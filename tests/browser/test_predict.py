@@ -29,7 +29,12 @@ def column(lab, task):
 @pytest.mark.parametrize(
     ("text", "opens_swapped", "word", "wrong"),
     [
-        ("Tom Reed was born in Leeds in 1950. He later moved to Paris.", "He", "moved", "of"),
+        (
+            "Tom Reed was born in Leeds in 1950. He later moved to Paris, where he died.",
+            "He",
+            "moved",
+            "of",
+        ),
         ("妈妈先把米洗干净。然后她把米放进锅里煮。", "然", "放", "鸟"),
     ],
     ids=["en", "zh"],
