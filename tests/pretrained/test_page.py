@@ -151,6 +151,14 @@ def test_the_tick_and_the_rank_follow_one_rule_for_case(predict_page):
 
 
 @pytest.mark.download
+def test_a_guess_of_two_characters_is_not_called_first_in_a_list_that_lacks_it(predict_page):
+    app = predict_page(view="fill", judges="bert-zh", text="中国的首都是[MASK]。", guess="北京")
+    assert not any("北京" in bar for bar in bars(app, "bert-zh"))
+    assert not notes(app, "success")
+    assert any("as 2 tokens" in note for note in notes(app))
+
+
+@pytest.mark.download
 def test_albert_guesses_words_and_says_that_its_bias_was_restored(predict_page):
     app = predict_page(
         view="fill", judges="albert", text="This includes [MASK] chloride (table salt)."

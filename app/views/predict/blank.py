@@ -69,9 +69,8 @@ def _column(at: Address, judge: Judge, blanked: str, answer: str, concealed: boo
     draw.figure(at, _figure(filled, concealed), judge.name, footer=not concealed)
     if not concealed:
         if filled.answer:
-            draw.note(
-                _standing(filled.answer, answer), "success" if filled.answer.rank == 1 else "info"
-            )
+            first = filled.answer.place == 0
+            draw.note(_standing(filled.answer, answer), "success" if first else "info")
         if len(filled.slots) > SHOWN_BLANKS:
             draw.note(t("predict.fill.some_blanks", shown=SHOWN_BLANKS, total=len(filled.slots)))
         if filled.notes:
@@ -95,4 +94,6 @@ def _standing(scored: Scored, answer: str) -> str:
         return t("predict.fill.unscored", word=word)
     if scored.rank is None:
         return t("predict.fill.unranked", word=word, p=percent(scored.p))
-    return t("predict.fill.ranked", word=word, p=percent(scored.p), rank=scored.rank)
+    count = len(scored.pieces)
+    key = "in_pieces" if count > 1 and scored.place is None else "ranked"
+    return t(f"predict.fill.{key}", word=word, p=percent(scored.p), rank=scored.rank, count=count)
