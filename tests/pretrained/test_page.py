@@ -1,12 +1,13 @@
 """/predict without a browser: every example shows what its caption says."""
 
+import inspect
 import threading
 from xml.etree import ElementTree
 
 import pytest
 
 from app.address import link
-from app.views.predict import VIEWS, independence, text_to_text
+from app.views.predict import VIEWS, independence, parts, text_to_text
 from ptm_core.pretrained import files
 from ptm_core.pretrained.generation import generate
 from ptm_core.pretrained.independence import chain
@@ -291,6 +292,24 @@ def test_what_was_written_for_an_english_text_is_not_put_into_a_chinese_one(open
     widget(app, "text_area", "text").set_value(story_question("zh").text)
     assert "banana" not in said(checked(app.run()))
     assert "declines" not in {cell for row in summary(app).values() for cell, _ in row.values()}
+
+
+def test_compare_loads_its_judges_under_a_spinner_that_can_be_seen(
+    open_page, no_models, monkeypatch
+):
+    spinner, places = parts.working, []
+
+    def watched():
+        caller = inspect.currentframe().f_back
+        while caller and "at" not in caller.f_locals:
+            caller = caller.f_back
+        places.append(caller.f_locals["at"].out_of_sight)
+        return spinner()
+
+    monkeypatch.setattr(parts, "working", watched)
+    open_page("/predict")
+    assert places
+    assert not any(places)
 
 
 def settled(app):

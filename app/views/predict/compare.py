@@ -34,10 +34,12 @@ def view(at: Address) -> None:
     parts.tie_to_language(at, language, "word", "unrelated")
     typed = make_pair(sentences[:2], next(reversed(at.integers("chosen")), None))
     opening = st.container(gap="xsmall")
+    with opening:  # or the spinner would be hidden in the closed popover
+        best = parts.usual_judges(TASKS, language)
     with controls.bar(at):
         row = st.container(horizontal=True, vertical_alignment="bottom")
         with controls.more(at):
-            choices = {task: parts.for_task(at, task, language) for task in TASKS}
+            choices = {task: parts.for_task(at, task, best[task]) for task in TASKS}
     judges = {task: choice.judge for task, choice in choices.items()}
     with row:
         options = {name: t(f"predict.compare.edits.{name}") for name in EDITS}

@@ -34,7 +34,8 @@ def view(at: Address) -> None:
     parts.tie_to_language(at, language, "unrelated")
     with controls.bar(at):
         row = st.container(horizontal=True, vertical_alignment="bottom")
-        choices = {task: parts.for_task(at, task, language) for task in TASKS}
+        best = parts.usual_judges(TASKS, language)
+        choices = {task: parts.for_task(at, task, best[task]) for task in TASKS}
     heads = {task: choice.judge for task, choice in choices.items()}
     usual = usual_unrelated(heads["nsp"])
     with row:

@@ -86,11 +86,18 @@ def choose(
     return judges[controls.choice(at, name, label, titles, default.name, width=200)]
 
 
-def for_task(at: Address, task: Task, language: Language) -> JudgeChoice:
-    """A control named after `task`. Unless the address names one, the best judge that works."""
-    judges = able([task], language)
+def usual_judges(tasks: Iterable[Task], language: Language) -> dict[Task, JudgeChoice]:
+    """For each task, the best judge that works. This loads models, under a spinner."""
     with working():  # a tiny judge is always here, and always works
-        usual = first_working([judge for judge in judges.values() if judge.ready()], task)
+        return {
+            task: first_working([j for j in able([task], language).values() if j.ready()], task)
+            for task in tasks
+        }
+
+
+def for_task(at: Address, task: Task, usual: JudgeChoice) -> JudgeChoice:
+    """A control named after `task`, which starts at the usual judge."""
+    judges = able([task], usual.judge.language)
     judge = choose(at, task, t(f"predict.columns.{task}.name"), judges, usual.judge)
     return JudgeChoice(judge) if judge and judge != usual.judge else usual
 
