@@ -1,8 +1,7 @@
 """ELECTRA: replaced-token detection."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -55,12 +54,9 @@ class Electra(TokenTask):
     """ELECTRA (section 2): mask, let a generator sample, then label every token."""
 
     kind = "replaced"
+    heads: ClassVar = {"rtd": Head("detection", CLASSES)}
     rate: float = setting(0.15, 0, 1, step=0.05)
     mask_share: float = setting(0.85, 0, 1, step=0.05)
-
-    @property
-    def heads(self) -> Mapping[str, Head]:
-        return {"rtd": Head("detection", CLASSES)}
 
     def before_sampling(self) -> GeneratorMasking:
         return GeneratorMasking(rate=self.rate, mask_share=self.mask_share, random_share=0.0)

@@ -14,7 +14,7 @@ from ptm_core.objectives.cloze import Bert
 from ptm_core.objectives.example import Example, Targets
 from ptm_core.objectives.markers import RELATIONS, marked_pairs
 from ptm_core.objectives.packing import Packed, ints
-from ptm_core.objectives.scheme import Draw, Head, Need, SentenceTask, TokenTask
+from ptm_core.objectives.scheme import Draw, Head, SentenceTask, TokenTask
 from ptm_core.settings import setting
 from ptm_core.text.document import Passage
 
@@ -42,12 +42,9 @@ class Dialogue(LabelledTask):
     """Three turns, with query and response roles as segments. A fake has one turn replaced."""
 
     head, labels = "dlm", ("fake", "real")
+    needs = "dialogue"
     turns: str = setting("QRQ", choices=PATTERNS)
     negative_share: float = setting(0.5, 0, 1, step=0.05)
-
-    @property
-    def needs(self) -> Need | None:
-        return "dialogue"
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         lines, rng = passage.split("line"), draw.rng
@@ -70,10 +67,7 @@ class DialogueLm(Dialogue, Bert):
 
     kind = "tasks"
     selects = True
-
-    @property
-    def heads(self) -> Mapping[str, Head]:
-        return {**super().heads, "mlm": Head("token")}
+    heads: ClassVar = {"dlm": Head("sequence", Dialogue.labels), "mlm": Head("token")}
 
     def build(self, passage: Passage, draw: Draw) -> Example:
         return self.corrupt(self.pack(passage, draw), draw)
@@ -90,10 +84,7 @@ class Capitalisation(TokenTask):
 
     kind = "tasks"
     selects = False
-
-    @property
-    def heads(self) -> Mapping[str, Head]:
-        return {"ernie2-caps": Head("tagging", YES_NO)}
+    heads: ClassVar = {"ernie2-caps": Head("tagging", YES_NO)}
 
     def corrupt(self, packed: Packed, draw: Draw) -> Example:
         words = map(packed.passage, packed.units("word"))
@@ -104,14 +95,10 @@ class Capitalisation(TokenTask):
 
 
 @dataclass(frozen=True)
-class TokenDocument(LabelledTask):
+class TokenDocument(SentenceTask):
     """The model reads one sentence. Does each token occur elsewhere in the document?"""
 
-    head = "ernie2-token-doc"
-
-    @property
-    def heads(self) -> Mapping[str, Head]:
-        return {self.head: Head("tagging", YES_NO)}
+    heads: ClassVar = {"ernie2-token-doc": Head("tagging", YES_NO)}
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         document = passage.document
@@ -120,7 +107,7 @@ class TokenDocument(LabelledTask):
         elsewhere.discard(document.tokenizer.specials.unknown)
         packed = choose.pack_trimmed([sentence], document, draw)
         answers = [token in elsewhere for token in packed.stream.ids[packed.ordinary].tolist()]
-        return replace(packed, targets=(_yes_or_no(packed, self.head, answers),))
+        return replace(packed, targets=(_yes_or_no(packed, "ernie2-token-doc", answers),))
 
 
 def _order_name(order: tuple[int, ...]) -> str:
@@ -159,10 +146,7 @@ class Distance(LabelledTask):
     """Are two sentences adjacent, apart in one document, or from different documents?"""
 
     head, labels = "ernie2-distance", ("adjacent", "same-document", "different-documents")
-
-    @property
-    def needs(self) -> Need | None:
-        return "other"
+    needs = "other"
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         sentences, rng = choose.two_or_more(passage), draw.rng
@@ -186,10 +170,7 @@ class Discourse(LabelledTask):
     """A marker such as "However" is removed from the second sentence; its relation is the label."""
 
     head, labels = "ernie2-discourse", RELATIONS
-
-    @property
-    def needs(self) -> Need | None:
-        return "markers"
+    needs = "markers"
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         pairs = marked_pairs(passage)
@@ -205,10 +186,7 @@ class Relevance(LabelledTask):
     """A search query and a title: clicked, shown but not clicked, or unrelated."""
 
     head, labels = "ernie2-relevance", ("clicked", "shown", "unrelated")
-
-    @property
-    def needs(self) -> Need | None:
-        return "search"
+    needs = "search"
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         lines = passage.split("line")

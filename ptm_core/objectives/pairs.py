@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ptm_core.messages import Message
 from ptm_core.objectives import sentences as choose
@@ -38,15 +39,9 @@ class Nsp(PairTask):
     from a random place gives itself away by its stage, and NSP would teach order too.
     """
 
+    needs = "other"
+    heads: ClassVar = {"nsp": Head("sequence", NSP)}
     same_place: bool = setting(False)
-
-    @property
-    def needs(self) -> Need | None:
-        return "other"
-
-    @property
-    def heads(self) -> Mapping[str, Head]:
-        return {"nsp": Head("sequence", NSP)}
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         document, sentences = passage.document, passage.split("sentence")
@@ -66,9 +61,7 @@ class Nsp(PairTask):
 class Sop(PairTask):
     """ALBERT (section 3.1): the same two segments, swapped half the time."""
 
-    @property
-    def heads(self) -> Mapping[str, Head]:
-        return {"sop": Head("sequence", SOP)}
+    heads: ClassVar = {"sop": Head("sequence", SOP)}
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         halves = self.halves(choose.two_or_more(passage), draw)

@@ -31,6 +31,8 @@ class UniLM(Bert):
     """
 
     kind = "unilm"
+    segments = 6
+    picks_sentences = True
     mode: str = setting("mix", choices=("mix", *MIX))
 
     @property
@@ -38,17 +40,9 @@ class UniLM(Bert):
         return "other" if self.classes else None
 
     @property
-    def segments(self) -> int:
-        return 6
-
-    @property
     def heads(self) -> Mapping[str, Head]:
         pairs = self.mode in ("mix", "bidirectional")
         return {**super().heads, **Nsp().heads} if pairs else super().heads
-
-    @property
-    def picks_sentences(self) -> bool:
-        return True
 
     def select(self, packed: Packed, rng: Generator) -> list[Span]:
         units = packed.units("token")
