@@ -40,15 +40,15 @@ def corrupt(
     scheme = (make_scheme(scheme) if isinstance(scheme, str) else scheme).configured(settings)
     rng = np.random.default_rng(int(SEED.read("seed", seed)))
     source = read(text, tokenizer) if isinstance(text, str) else text
-    material = gather(scheme, source.passage() if isinstance(source, Document) else source, other)
-    passage = material.passage
+    passage = source.passage() if isinstance(source, Document) else source
+    passage, others, notes = gather(scheme, passage, other)
     picked = None if chosen is None else frozenset(chosen)
     if picked and not 0 <= min(picked) <= max(picked) < passage.stop:
         raise LabError("objectives.chosen_range", last=passage.stop - 1)
-    draw = Draw(rng, material.others, picked, limit, sampler, listed_words=True)
+    draw = Draw(rng, others, picked, limit, sampler, listed_words=True)
     example = scheme.build(passage, draw)
     unlabelled = scheme.classes and not any(targets.classes for targets in example.targets)
-    supplied = () if unlabelled else material.notes  # UniLM pairs in one mode of its mix
+    supplied = [] if unlabelled else notes  # UniLM pairs in one mode of its mix
     over = _overshoot(scheme, example, len(passage)) if picked is None else []
     return replace(
         example, notes=(*supplied, *example.notes, *over, *_nothing_selected(scheme, example))

@@ -1,7 +1,5 @@
 """Built-in examples for schemes that need more than one text. Each can be replaced."""
 
-from dataclasses import dataclass
-
 from ptm_core.errors import LabError
 from ptm_core.messages import Language, Message
 from ptm_core.objectives.markers import marked_pairs
@@ -35,17 +33,13 @@ def suits(need: Need | None, passage: Passage) -> bool:
     return need != "markers" or bool(marked_pairs(passage))
 
 
-@dataclass(frozen=True)
-class SchemeInput:
-    """What a scheme will read, and the notes that say where it came from."""
+def gather(
+    scheme: Scheme, passage: Passage, other: str | None
+) -> tuple[Passage, list[Document], list[Message]]:
+    """The passage to read, the unrelated documents, and notes that say where they came from.
 
-    passage: Passage
-    others: tuple[Document, ...]
-    notes: tuple[Message, ...]
-
-
-def gather(scheme: Scheme, passage: Passage, other: str | None = None) -> SchemeInput:
-    """The user's passage if it suits the scheme, else a built-in one; and an unrelated one."""
+    The passage is the user's if it suits the scheme, else a built-in one.
+    """
     language, tokenizer, notes = passage.document.language, passage.document.tokenizer, []
     if not suits(scheme.needs, passage) and (example := example_text(scheme, language)):
         passage = read(example, tokenizer).passage()
@@ -54,9 +48,9 @@ def gather(scheme: Scheme, passage: Passage, other: str | None = None) -> Scheme
         notes.append(Message(f"material.read_as.{scheme.needs}"))
     built_in = other_text(scheme, language)
     if built_in is None:
-        return SchemeInput(passage, (), tuple(notes))
+        return passage, [], notes
     if other is None:
         notes.append(Message("material.supplied.other"))
     elif is_blank(other):
         raise LabError("objectives.other_document")
-    return SchemeInput(passage, (read(built_in if other is None else other, tokenizer),), (*notes,))
+    return passage, [read(built_in if other is None else other, tokenizer)], notes

@@ -5,12 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from ptm_core.objectives.packing import Packed, Span, runs
 from ptm_core.text.document import Unit
-
-Weights = Sequence[float] | NDArray[np.float64]
 
 
 def budget(rate: float, count: int) -> int:
@@ -23,7 +20,7 @@ def budget_up(rate: float, count: int) -> int:
     return math.ceil(round(rate * count, 9))
 
 
-def lengths(weights: Weights, count: int, rng: Generator) -> list[int]:
+def lengths(weights: Sequence[float], count: int, rng: Generator) -> list[int]:
     """`count` lengths; length n is drawn in proportion to ``weights[n - 1]``."""
     total = np.cumsum(weights)
     drawn: list[int] = (total.searchsorted(rng.random(count) * total[-1], "right") + 1).tolist()
@@ -54,7 +51,7 @@ def independent(units: Sequence[Span], rate: float, rng: Generator) -> list[Span
 def ngrams(
     units: Sequence[Span],
     quota: int,
-    weights: Weights,
+    weights: Sequence[float],
     rng: Generator,
     *,
     count_units: bool = False,
@@ -88,7 +85,7 @@ def ngrams(
     return sorted(spans)
 
 
-def word_spans(packed: Packed, quota: int, weights: Weights, rng: Generator) -> list[Span]:
+def word_spans(packed: Packed, quota: int, weights: Sequence[float], rng: Generator) -> list[Span]:
     """SpanBERT: spans of whole words from random anchors, until the budget is spent.
 
     The last word is finished, as in the paper. The authors' code cuts it where the budget ends.

@@ -36,9 +36,10 @@ def teacher_forced(
 
 
 def one_stack(example: Example, form: str) -> Example:
-    """An encoder-decoder example for T5's one-stack forms (section 3.2): "prefix" or "causal".
+    """An encoder-decoder example for T5's one-stack forms (section 3.2).
 
-    Source and decoder input are joined. The loss stays on the target alone.
+    Source and decoder input are joined, under the prefix mask if `form` is "prefix" and else under
+    the causal one. The loss stays on the target alone.
     """
     source, decoder = example.encoder, example.decoder
     if decoder is None:

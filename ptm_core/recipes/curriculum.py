@@ -76,8 +76,7 @@ def _single_task(settings: "Settings", left_out: Collection[str]) -> Pretraining
     if settings.leak:
         return PretrainingTask(Leaking())
     if settings.kind == "seq2seq" and settings.form in ("prefix", "decoder"):
-        mask = "prefix" if settings.form == "prefix" else "causal"
-        return PretrainingTask(OneStack(scheme, mask))
+        return PretrainingTask(OneStack(scheme, settings.form))
     if not isinstance(scheme, TokenTask) or settings.kind == "tasks":
         return PretrainingTask(scheme)
     if settings.pair != "none" and settings.pair not in left_out:

@@ -1,8 +1,8 @@
 """Schemes that only recipes need. Each arranges or mixes those of `ptm_core.objectives`."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -19,9 +19,7 @@ from ptm_core.text.document import Passage
 class BothDirections(Gpt):
     """ELMo (section 3.1): one LSTM predicts the next token, and another the one before."""
 
-    @property
-    def heads(self) -> Mapping[str, Head]:
-        return {**super().heads, "lm-backward": Head("backward")}
+    heads: ClassVar = {"lm": Head("token"), "lm-backward": Head("backward")}
 
     def build(self, passage: Passage, draw: Draw) -> Example:
         example = super().build(passage, draw)
@@ -45,24 +43,19 @@ class OneStack(Scheme):
     """T5 (section 3.2): source and target in one stack, under a prefix or a causal mask."""
 
     kind = "seq2seq"
+    heads: ClassVar = {"lm": Head("token")}
     scheme: Scheme
-    mask: str
-
-    @property
-    def heads(self) -> Mapping[str, Head]:
-        return {"lm": Head("token")}
+    form: str  # "prefix", or "decoder" for the causal mask
 
     def build(self, passage: Passage, draw: Draw) -> Example:
-        return one_stack(self.scheme.build(passage, draw), self.mask)
+        return one_stack(self.scheme.build(passage, draw), self.form)
 
 
 @dataclass(frozen=True)
 class Halves(SentenceTask):
     """XLNet's two segments (section 2.5), both from the passage, so that memory stays in order."""
 
-    @property
-    def picks_sentences(self) -> bool:
-        return False
+    picks_sentences = False
 
     def pack(self, passage: Passage, draw: Draw) -> Packed:
         cuts = np.flatnonzero(passage.starts("sentence")[1:]) + 1

@@ -76,9 +76,7 @@ class TextToTextModel(nn.Module):
         packed = item.packed
         written = lay_out([self.specials.bos, *target, self.specials.eos], packed.document)
         example = teacher_forced(packed, packed.stream, written.stream)
-        if self.network.decoder is None:
-            return one_stack(example, "prefix" if self.form == "prefix" else "causal")
-        return example
+        return one_stack(example, self.form) if self.network.decoder is None else example
 
     def loss(self, batch: Batch, rng: torch.Generator) -> tuple[Tensor, Tensor]:
         (scored,) = batch.targets.values()
