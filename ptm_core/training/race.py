@@ -117,13 +117,11 @@ def places(racers: Sequence[Racer]) -> list[int]:
     last = [probed for racer in racers if (probed := racer.laps[-1].probe)]
     if len(last) < len(racers):
         raise LabError("race.cannot_rank")
-    return [
-        1
-        + sum(
-            other.accuracy - own.accuracy > 2 * math.hypot(other.error, own.error) for other in last
-        )
-        for own in last
-    ]
+    return [1 + sum(_leads(other, own) for other in last) for own in last]
+
+
+def _leads(one: "Probed", other: "Probed") -> bool:
+    return one.accuracy - other.accuracy > 2 * math.hypot(one.error, other.error)
 
 
 def race(

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -16,8 +15,8 @@ from ptm_core.objectives import Example
 from ptm_core.training.batches import collate
 from ptm_core.training.finetuning import scoring
 from ptm_core.training.finetuning.heads import WithHead
-from ptm_core.training.finetuning.layout import InputLayout, Item
-from ptm_core.training.finetuning.results import HeldOutAnswer, Outcome, Tuned
+from ptm_core.training.finetuning.layout import InputLayout
+from ptm_core.training.finetuning.results import Outcome, Tuned
 from ptm_core.training.finetuning.settings import SHAPES, FineTuning
 from ptm_core.training.finetuning.text_to_text import TextToTextModel
 from ptm_core.training.runs.cache import tokenizer_of
@@ -35,30 +34,30 @@ MANY_UNKNOWN = 0.02
 Model = WithHead | TextToTextModel
 
 
-@dataclass(frozen=True)
 class TokenizedTask:
-    """One task as tokens."""
+    """One task as tokens, and the model's held-out scores on it so far."""
 
-    task: Task
-    training: list[Item]
-    examples: list[Example]
-    held_out: list[Item]
-
-    @classmethod
-    def of(cls, task: Task, model: Model, count: int) -> "TokenizedTask":
-        training = [model.item(each, task) for each in task.examples.train[:count]]
-        held_out = [model.item(each, task) for each in task.examples.held_out[:HELD_OUT]]
-        if not training or not held_out:
+    def __init__(self, task: Task, model: Model, count: int) -> None:
+        self.task, self.model = task, model
+        self.training = [model.item(each, task) for each in task.examples.train[:count]]
+        self.held_out = [model.item(each, task) for each in task.examples.held_out[:HELD_OUT]]
+        if not self.training or not self.held_out:
             raise LabError("finetuning.refused.no_examples")
-        examples = [found for item in training if (found := model.example(item, task))]
-        if not examples:
+        self.examples = [found for item in self.training if (found := model.example(item, task))]
+        if not self.examples:
             raise LabError("finetuning.refused.too_short", length=model.layout.length)
-        return cls(task, training, examples, held_out)
+        self.curve: list[tuple[int, float]] = []
 
     @torch.no_grad()
-    def predictions(self, model: Model) -> list[HeldOutAnswer]:
+    def evaluate(self, step: int) -> None:
         batches = (self.held_out[at : at + 100] for at in range(0, len(self.held_out), 100))
-        return [each for items in batches for each in model.predict(items, self.task)]
+        self.answers = [each for items in batches for each in self.model.predict(items, self.task)]
+        self.curve.append((step, scoring.score(self.task, self.answers)))
+
+    def outcome(self) -> Outcome:
+        base = scoring.baseline(self.task, self.training, self.held_out)
+        counts, shown = (len(self.examples), len(self.held_out)), tuple(self.answers[:SHOWN])
+        return Outcome(self.task.shape, tuple(self.curve), base, *counts, shown)
 
 
 def finetune(state: State, task: str | Task, settings: FineTuning) -> Tuned:
@@ -66,20 +65,12 @@ def finetune(state: State, task: str | Task, settings: FineTuning) -> Tuned:
     tasks = _tasks(state, task, settings)
     with hardware(state.settings.configured({"device": "cpu"})):
         model = _model(state, tasks, settings)
-        datasets = [TokenizedTask.of(each, model, settings.examples) for each in tasks]
-        points = range(settings.evaluations + 1 if settings.evaluations else 0)
-        due = {math.ceil(settings.steps * k / settings.evaluations) for k in points}
-        curves: list[list[tuple[int, float]]] = [[] for _ in tasks]
-        losses: list[float] = []
-        for step in _steps(model, datasets, settings, losses):
-            if step in due or step == settings.steps:
-                latest = [dataset.predictions(model) for dataset in datasets]
-                for curve, each, found in zip(curves, tasks, latest, strict=True):
-                    curve.append((step, scoring.score(each, found)))
+        datasets = [TokenizedTask(each, model, settings.examples) for each in tasks]
+        losses = _train(model, datasets, settings)
     mix = model.mix if isinstance(model, WithHead) else None
     return Tuned(
         settings,
-        tuple(map(_outcome, datasets, curves, latest)),
+        tuple(dataset.outcome() for dataset in datasets),
         tuple(losses),
         () if mix is None else tuple(mix.s.softmax(dim=0).tolist()),
         sum(weight.numel() for weight in model.parameters() if weight.requires_grad),
@@ -117,10 +108,8 @@ def _model(state: State, tasks: Sequence[Task], settings: FineTuning) -> Model:
     return WithHead(network, layout, tasks[0], settings)
 
 
-def _steps(
-    model: Model, datasets: Sequence[TokenizedTask], settings: FineTuning, losses: list[float]
-) -> Iterator[int]:
-    """Yields the number of steps done, from 0. Several tasks are mixed in every batch."""
+def _train(model: Model, datasets: Sequence[TokenizedTask], settings: FineTuning) -> list[float]:
+    """Returns each step's loss. Several tasks are mixed in every batch."""
     pretrained = [] if settings.frozen else list(model.network.parameters())
     new = [w for name, w in model.named_parameters() if not name.startswith("network.")]
     # New weights have further to go, so they have a learning rate, and a clipping, of their own.
@@ -128,8 +117,13 @@ def _steps(
     groups = [(ws, lr, make_optimizer(ws, WEIGHT_DECAY)) for ws, lr in rates if ws]
     rng = torch.Generator().manual_seed(settings.seed)
     examples = _shuffled([e for dataset in datasets for e in dataset.examples], settings.seed)
-    yield 0
+    points = range(settings.evaluations + 1 if settings.evaluations else 0)
+    due = {math.ceil(settings.steps * k / settings.evaluations) for k in points}
+    losses = []
     for step in range(settings.steps):
+        if step in due:
+            for dataset in datasets:
+                dataset.evaluate(step)
         loss, whole = model.loss(collate(list(islice(examples, settings.batch))), rng)
         model.zero_grad()
         torch.autograd.backward(whole)
@@ -140,21 +134,15 @@ def _steps(
                 group["lr"] = lr * lr_schedule(step, (settings.steps,), WARMUP)
             optimizer.step()
         losses.append(round(loss.item(), 4))
-        yield step + 1
+    for dataset in datasets:
+        dataset.evaluate(settings.steps)
+    return losses
 
 
 def _shuffled(examples: Sequence[Example], seed: int) -> Iterator[Example]:
     rng = np.random.default_rng(seed)
     while True:
         yield from (examples[at] for at in rng.permutation(len(examples)).tolist())
-
-
-def _outcome(
-    dataset: TokenizedTask, curve: list[tuple[int, float]], last: list[HeldOutAnswer]
-) -> Outcome:
-    base = scoring.baseline(dataset.task, dataset.training, dataset.held_out)
-    counts = len(dataset.examples), len(dataset.held_out)
-    return Outcome(dataset.task.shape, tuple(curve), base, *counts, tuple(last[:SHOWN]))
 
 
 def _unused(
