@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -60,13 +61,12 @@ class Alignment:
 
     def __init__(self, text: str, offsets: Ints, boundaries: Boundaries) -> None:
         self.text, self.offsets, self.boundaries = text, offsets, boundaries
-        self._words: Ints | None = None
 
     def __call__(self, unit: Unit) -> Ints:
         if not len(self.offsets):
             return np.empty((0, 2), dtype=np.int64)
         if unit == "word":
-            return self.words()
+            return self.words
         spans = self.boundaries.spans(unit, self.text)
         if unit in ("phrase", "entity"):
             return self._whole_words(spans)
@@ -85,24 +85,21 @@ class Alignment:
         is_edge[firsts] = is_edge[0] = is_edge[-1] = True
         return np.flatnonzero(is_edge).repeat(2)[1:-1].reshape(-1, 2)
 
+    @cached_property
     def words(self) -> Ints:
         """A word begins at a token if some word's edge lies between it and the token before.
 
         So the byte pieces of one character stay together, and a token that crosses from one word
         into the next joins the two.
         """
-        if self._words is None:
-            edges = self.boundaries.spans("word", self.text).ravel()
-            before = self.offsets[:-1]
-            parted = edges.searchsorted(self._starts()[1:], "right") > edges.searchsorted(
-                before[:, 1]
-            )
-            self._words = self._ranges(np.flatnonzero(parted & (before[:, 0] < before[:, 1])) + 1)
-        return self._words
+        edges = self.boundaries.spans("word", self.text).ravel()
+        starts, ends = self.offsets[:-1].T  # of the token before
+        parted = edges.searchsorted(self._starts()[1:], "right") > edges.searchsorted(ends)
+        return self._ranges(np.flatnonzero(parted & (starts < ends)) + 1)
 
     def _whole_words(self, spans: Ints) -> Ints:
         """Each span widened to the words it touches; two that then overlap become one."""
-        words = self.words()
+        words = self.words
         first = self.offsets[words[:, 1] - 1, 1].searchsorted(spans[:, 0], "right")
         stop = self._starts()[words[:, 0]].searchsorted(spans[:, 1])
         first, stop = first[first < stop], stop[first < stop]

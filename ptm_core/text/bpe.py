@@ -29,10 +29,8 @@ def merged(word: Sequence[str], pair: Pair, token: str) -> Word:
     return tuple(result)
 
 
-def learn_merges(
-    frequencies: Mapping[Word, int], *, mark: str = "", least: int = 2
-) -> Iterator[Merge]:
-    """Merges in the order learned, until no pair occurs `least` times.
+def learn_merges(frequencies: Mapping[Word, int], *, mark: str = "") -> Iterator[Merge]:
+    """Merges in the order learned, until no pair occurs twice.
 
     Ties go to the pair that sorts first, so the result never varies. `mark` is the prefix of a
     symbol that continues a word (WordPiece's ``##``), which a merge drops from its right half.
@@ -48,7 +46,7 @@ def learn_merges(
     queue = [(-count, pair) for pair, count in counts.items()]
     heapq.heapify(queue)
 
-    while queue and -queue[0][0] >= least:
+    while queue and -queue[0][0] >= 2:
         negated, best = heapq.heappop(queue)
         if counts[best] != -negated:  # counted before a later merge
             continue

@@ -1,9 +1,8 @@
 """Byte-level BPE, as in GPT-2 (section 2.2): any text is UTF-8 bytes, so nothing is unknown."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, Self
 
 from ptm_core.text.bpe import Pair, Word, learn_merges, merged
@@ -59,8 +58,8 @@ class ByteBPE(LearnedTokenizer):
     @classmethod
     def learn(cls, chunks: Mapping[str, int], size: int, sentinels: int) -> Self:
         room = size - len(SPECIAL_TOKENS) - sentinels - len(ALPHABET)
-        merges = learn_merges(Counter({spelt(chunk): count for chunk, count in chunks.items()}))
-        return cls([merge.pair for _, merge in zip(range(room), merges, strict=False)], sentinels)
+        merges = learn_merges({spelt(chunk): count for chunk, count in chunks.items()})
+        return cls([merge.pair for merge in islice(merges, room)], sentinels)
 
     def split(self, chunk: str) -> Iterator[Piece]:
         word = spelt(chunk)

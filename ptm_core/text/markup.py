@@ -5,7 +5,7 @@ A bracket or backslash of the text itself has a backslash before it.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 from ptm_core.errors import LabError
 from ptm_core.text.boundaries import Alignment, Boundaries
@@ -95,25 +95,15 @@ def _marked_words(text: str, boundaries: Boundaries) -> Iterator[tuple[Span, boo
     """Each word, and whether an entity opens and closes with it."""
     words = boundaries.spans("word", text)
     entities = boundaries.spans("entity", text)
-    opening, closing = _edges(
-        words[:, 1].searchsorted(entities[:, 0], "right").tolist(),
-        (words[:, 0].searchsorted(entities[:, 1]) - 1).tolist(),
-    )
-    for index, (start, end) in enumerate(words.tolist()):
-        yield (start, end), index in opening, index in closing
-
-
-def _edges(firsts: Iterable[int], lasts: Sequence[int]) -> tuple[set[int], set[int]]:
-    """The first and last words of entities; two that share a word become one."""
-    opening: set[int] = set()
-    closing: set[int] = set()
-    previous = -1
-    for first, last in zip(firsts, lasts, strict=True):
-        if first > last:
+    firsts = words[:, 1].searchsorted(entities[:, 0], "right")
+    lasts = words[:, 0].searchsorted(entities[:, 1]) - 1
+    opens, closes, previous = [False] * len(words), [False] * len(words), -1
+    for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
+        if first > last:  # the entity touches no word
             continue
-        if first <= previous:
-            closing.remove(previous)
+        if first <= previous:  # two entities that share a word become one
+            closes[previous] = False
         else:
-            opening.add(first)
-        closing.add(previous := last)
-    return opening, closing
+            opens[first] = True
+        closes[last], previous = True, last
+    return zip(words.tolist(), opens, closes, strict=True)

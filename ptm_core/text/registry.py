@@ -38,6 +38,7 @@ _REPOSITORIES = {
     **{name: entry.repository for name, entry in TOKENIZERS.items() if entry.repository},
     "bert-zh": "google-bert/bert-base-chinese",
 }
+_builtin = cache(Builtin)
 
 
 def get_tokenizer(
@@ -73,11 +74,6 @@ def _download(choices: tuple[hub.Files, hub.Files], progress: hub.Progress | Non
         if error.reason != "missing":
             raise
     return hub.download(choices[1], progress, retry=True)
-
-
-@cache
-def _builtin() -> Tokenizer:
-    return Builtin()
 
 
 @lru_cache(maxsize=16)

@@ -71,10 +71,8 @@ def _past_numbers(paragraph: str, starts: Iterator[int]) -> Iterator[int]:
     yield (last := next(starts))
     for start in starts:
         near = max(start - 16, last)  # further back than the longest number
-        if number := _NEXT_NUMBER.search(
-            paragraph, near + 1, start
-        ):  # "。2." is taken for a citation
-            yield (last := number.start())
+        if number := _NEXT_NUMBER.search(paragraph, near + 1, start):
+            yield (last := number.start())  # sentencex takes "。2." for a citation
         elif not _LEADS_ON.search(paragraph[near : start + 1]):
             yield (last := start)
 
