@@ -14,8 +14,7 @@ from ptm_core.cli import commands
 from ptm_core.errors import LabError
 
 
-def _application(asked: str = "") -> typer.Typer:
-    """With the command `asked` for alone, if there is one, so that the others are not imported."""
+def _application() -> typer.Typer:
     application = typer.Typer(
         help="See, question and train pretraining objectives. With no command, opens the app.",
         add_completion=False,
@@ -23,10 +22,9 @@ def _application(asked: str = "") -> typer.Typer:
         rich_markup_mode=None,
     )
     application.callback()(lambda: None)
-    names = [module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__)]
-    for name in [asked] if asked in names else names:
-        module = importlib.import_module(f"{commands.__name__}.{name.replace('-', '_')}")
-        application.command(name)(module.command)
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+        application.command(module.name.replace("_", "-"))(command)
     return application
 
 
@@ -44,10 +42,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows cannot hold Chinese otherwise
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        status = _application(arguments[0])(arguments, prog_name="ptm-lab", standalone_mode=False)
+        status = _application()(arguments, prog_name="ptm-lab", standalone_mode=False)
     except LabError as error:
         _refuse(str(error))
-    except (typer.Abort, KeyboardInterrupt):
+    except typer.Abort:
         status = 130
     except typer.TyperException as error:
         _refuse(f"{error.format_message()}\nAdd --help to see what the command takes.")

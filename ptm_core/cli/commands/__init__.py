@@ -1,4 +1,4 @@
 """One module a subcommand, named after it, each with a function `command`.
 
-Only the one that is run is imported, but `ptm-lab --help` imports all: none loads torch at the top.
+All are imported at start-up, so they import anything slow inside that function.
 """

@@ -7,8 +7,6 @@ import typer
 from rich.table import Table
 
 from ptm_core.cli.output import JsonFlag, emit, err, out
-from ptm_core.corpora import load_corpus
-from ptm_core.corpora.decoding import decode, read_bytes
 from ptm_core.messages import Message
 
 EncodingOption = Annotated[
@@ -26,6 +24,8 @@ LanguageOption = Annotated[str | None, typer.Option(help="A file's: en or zh.")]
 
 def text_in(file: Path, encoding: str | None) -> str:
     """A file's text. A doubt about its encoding goes to standard error."""
+    from ptm_core.corpora.decoding import decode, read_bytes
+
     text, reading = decode(read_bytes(file), encoding)
     for doubt in reading.notes:
         err.print(str(doubt), soft_wrap=True)
@@ -48,6 +48,8 @@ def command(
     kind: KindOption = None,
 ) -> None:
     """Show what a corpus holds, or what is understood of your own text."""
+    from ptm_core.corpora import load_corpus
+
     corpus = load_corpus(
         source,
         size=size,

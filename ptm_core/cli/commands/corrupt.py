@@ -1,7 +1,7 @@
 """ptm-lab corrupt: one text under one scheme."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.table import Table
@@ -19,12 +19,11 @@ from ptm_core.cli.output import (
     read_settings,
 )
 from ptm_core.errors import LabError
-from ptm_core.figures import example_svg
-from ptm_core.objectives import Example, corrupt, make_scheme
-from ptm_core.objectives.material import other_text
 from ptm_core.saving import save_file
 from ptm_core.settings import Setting
-from ptm_core.text import get_tokenizer, read
+
+if TYPE_CHECKING:
+    from ptm_core.objectives import Example
 
 DRAWS = Setting(1, 1, 1_000_000)
 STYLES = {"kept": "", "special": "dim", "unchanged": "underline", "masked": "bold reverse"}
@@ -48,6 +47,10 @@ def command(
     encoding: EncodingOption = None,
 ) -> None:
     """Show the training example that a scheme makes of a text."""
+    from ptm_core.objectives import corrupt, make_scheme
+    from ptm_core.objectives.material import other_text
+    from ptm_core.text import get_tokenizer, read
+
     configured = make_scheme(scheme, **read_settings(settings))
     DRAWS.read("--draws", draws)
     if (text is None) == (file is None):
@@ -61,6 +64,8 @@ def command(
     for draw_seed in range(seed, seed + draws):
         example = corrupt(configured, document, seed=draw_seed, other=other)
         if svg and draw_seed == seed:
+            from ptm_core.figures import example_svg
+
             save_file(svg, example_svg(example, seed))
         if as_json:
             emit({"scheme": scheme, "seed": draw_seed, **example.to_json()})
@@ -68,7 +73,7 @@ def command(
             _show(f"{scheme}, seed {draw_seed}", example)
 
 
-def _show(title: str, example: Example) -> None:
+def _show(title: str, example: "Example") -> None:
     record = example.to_json()
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)

@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from ptm_core.cli.output import JsonFlag, emit, out
-from ptm_core.serving.health import check_up
 
 _STYLES = {"ready": "green", "missing": "yellow", "broken": "red"}
 
@@ -17,6 +16,8 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Say what is ready, what is missing and how to mend it. Downloads nothing."""
+    from ptm_core.serving.health import check_up
+
     for check in check_up(probe):
         if as_json:
             emit(check.to_json())

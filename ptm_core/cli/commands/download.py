@@ -7,13 +7,12 @@ import typer
 
 from ptm_core.cli.output import JsonFlag, download_bar, emit, out
 from ptm_core.messages import Message
-from ptm_core.pretrained import files
-from ptm_core.pretrained.registry import OPTIONAL, hub_models, model_named
-from ptm_core.text.hub import HubError
 
 
 def fetch(model: str) -> Path:
     """Download a model, with a progress bar, unless it is here."""
+    from ptm_core.pretrained import files
+
     with download_bar(model) as progress:
         return files.download(model, progress, retry=True)
 
@@ -26,6 +25,10 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Fetch models, so that a class needs no network. A broken download resumes."""
+    from ptm_core.pretrained import files
+    from ptm_core.pretrained.registry import OPTIONAL, hub_models, model_named
+    from ptm_core.text.hub import HubError
+
     models = list(dict.fromkeys(map(model_named, names))) if names else hub_models()
     faults: list[HubError] = []
     for model in models:

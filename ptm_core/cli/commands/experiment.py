@@ -5,19 +5,16 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.progress import Progress
-from rich.table import Table
 
 from ptm_core.cli.output import ClusterOption, JsonFlag, WorkersOption, emit, err, out
 from ptm_core.errors import LabError
-from ptm_core.experiments import EXPERIMENTS, Result, named, run_experiment
-from ptm_core.experiments.design import arm_title, metric_title, written
-from ptm_core.experiments.results import write_record
 from ptm_core.messages import CORE, Message
-from ptm_core.serving.scheduling import open_executor
+
+if TYPE_CHECKING:
+    from ptm_core.experiments import Result
 
 RECORDED_SEEDS = 3
 
@@ -40,6 +37,10 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Train and measure an experiment's arms, and judge the paper's claim."""
+    from ptm_core.experiments import EXPERIMENTS, named, run_experiment
+    from ptm_core.experiments.results import write_record
+    from ptm_core.serving.scheduling import open_executor
+
     chosen = list(EXPERIMENTS.values()) if name == "all" else [named(name)]
     if record and (seeds, first_seed, corpus) != (RECORDED_SEEDS, 0, None):
         raise LabError("experiments.refused.record")
@@ -62,12 +63,18 @@ def command(
 
 @contextmanager
 def _bar(name: str) -> Iterator[Callable[[float], None]]:
+    from rich.progress import Progress
+
     with Progress(console=err, transient=True, disable=not err.is_terminal) as bar:
         task = bar.add_task(name, total=1)
         yield lambda done: bar.update(task, completed=done)
 
 
-def _report(result: Result) -> None:
+def _report(result: "Result") -> None:
+    from rich.table import Table
+
+    from ptm_core.experiments.design import arm_title, metric_title, written
+
     experiment = result.experiment
     out.print(experiment.words("question").text(), style="bold")
     out.print(f"On {result.corpus}; the mean, then seeds {', '.join(map(str, result.seeds))}.")

@@ -6,16 +6,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.progress import Progress
 
 from ptm_core.cli.commands.download import fetch
 from ptm_core.cli.output import JsonFlag, check_apart, emit, err, out
-from ptm_core.corpora import load_corpus
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
-from ptm_core.pretrained.prediction import choose_judge, read_task
-from ptm_core.pretrained.registry import find_judge
-from ptm_core.pretrained.samples import read_pairs
 from ptm_core.saving import save_file
 
 _MODELS = {"sop": {"en": "albert", "zh": "bert-zh"}, "rtd": {"en": "bert", "zh": "bert-zh"}}
@@ -47,6 +42,13 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Fit a sentence-order or replaced-token head, and measure it on other documents."""
+    from rich.progress import Progress
+
+    from ptm_core.corpora import load_corpus
+    from ptm_core.pretrained.prediction import choose_judge, read_task
+    from ptm_core.pretrained.registry import find_judge
+    from ptm_core.pretrained.samples import read_pairs
+
     if task not in _MODELS:
         raise LabError("errors.not_a_choice", name="TASK", value=task[:80], known="sop, rtd")
     if not _writable(file):

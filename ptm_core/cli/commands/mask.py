@@ -1,13 +1,10 @@
 """ptm-lab mask: one attention mask as a matrix."""
 
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 from ptm_core.cli.output import JsonFlag, SetOption, SvgOption, emit, out, read_settings
-from ptm_core.figures import mask_svg
-from ptm_core.masks import make_mask
 from ptm_core.saving import save_file
 from ptm_core.settings import Setting
 
@@ -22,9 +19,15 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Show who may attend to whom: a row is a query, a column a key."""
+    from dataclasses import asdict
+
+    from ptm_core.masks import make_mask
+
     mask = make_mask(name, length, **read_settings(settings))
     allowed = mask.matrix(length)
     if svg:
+        from ptm_core.figures import mask_svg
+
         SVG_LENGTH.read("--length, with --svg,", length)
         save_file(svg, mask_svg(mask, length))
     if as_json:

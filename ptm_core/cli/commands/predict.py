@@ -4,21 +4,18 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.cells import cell_len, set_cell_size
 
 from ptm_core.cli.commands.corpus import EncodingOption, text_in
 from ptm_core.cli.commands.download import fetch
 from ptm_core.cli.output import JsonFlag, emit, err, out
 from ptm_core.errors import LabError
-from ptm_core.inference.answers import Detected, Filled, verdict
-from ptm_core.inference.inputs import language_of, legible
 from ptm_core.messages import Message
-from ptm_core.pretrained import Prediction
-from ptm_core.pretrained.prediction import checked_texts, choose_judge, read_task
-from ptm_core.pretrained.reliability import readable_text
+
+if TYPE_CHECKING:
+    from ptm_core.pretrained import Prediction
 
 BAR = 24
 
@@ -38,6 +35,9 @@ def command(
     encoding: EncodingOption = None,
 ) -> None:
     """Ask a real model to fill blanks, judge a pair or find replaced tokens."""
+    from ptm_core.inference.inputs import language_of
+    from ptm_core.pretrained.prediction import checked_texts, choose_judge, read_task
+
     asked = read_task(task)
     if (text is None) == (jsonl is None):
         raise LabError("pretrained.cli.text_or_file")
@@ -76,6 +76,7 @@ def _naming(line: int) -> Iterator[None]:
 
 
 def _lines(file: Path, task: str, encoding: str | None) -> list[tuple[int, str, str | None]]:
+
     found = []
     # Not splitlines(): JSON may hold U+2028 inside a string.
     for number, line in enumerate(text_in(file, encoding).split("\n"), start=1):
@@ -102,7 +103,13 @@ def _texts(line: str, task: str) -> tuple[str, str | None]:
     raise LabError("pretrained.cli.bad_line")
 
 
-def _show(prediction: Prediction) -> None:
+def _show(prediction: "Prediction") -> None:
+    from rich.cells import cell_len, set_cell_size
+
+    from ptm_core.inference.answers import Detected, Filled, verdict
+    from ptm_core.inference.inputs import legible
+    from ptm_core.pretrained.reliability import readable_text
+
     def bars(rows: list[tuple[str, float]]) -> None:
         width = max(cell_len(legible(label)) for label, _ in rows)
         for label, p in rows:

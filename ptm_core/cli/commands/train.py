@@ -5,13 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.progress import MofNCompleteColumn, Progress
-from rich.table import Table
 
-from ptm_core import training
 from ptm_core.cli.commands.corpus import (
     ColumnOption,
     EncodingOption,
@@ -29,14 +26,11 @@ from ptm_core.cli.output import (
     out,
     read_settings,
 )
-from ptm_core.corpora import CORPORA, load_corpus
 from ptm_core.errors import LabError
-from ptm_core.recipes import RECIPES, configure
-from ptm_core.serving.scheduling import open_executor
-from ptm_core.training import Point, Score, Source, State, loss_title, slices, source_of
-from ptm_core.training.runs.api import Advance
-from ptm_core.training.runs.runfile import check_writable
-from ptm_core.training.runs.state import DEFAULT_CORPUS
+
+if TYPE_CHECKING:
+    from ptm_core.training import Point, Score, Source, State
+    from ptm_core.training.runs.api import Advance
 
 OF_THE_MACHINE = ("device", "threads")
 """The settings that may change when a run is resumed."""
@@ -63,6 +57,9 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Train a tiny model, and report its loss on held-out documents."""
+    from ptm_core import training
+    from ptm_core.training.runs.runfile import check_writable
+
     given: dict[str, Any] = read_settings(changes)
     given |= {name: v for name, v in {"steps": steps, "seed": seed}.items() if v is not None}
     if file:
@@ -74,12 +71,8 @@ def command(
     if resume:
         state = _resumed(training.load(resume), recipe, source, given)
         state = state if longer is None else training.extend(state, longer)
-    elif longer is not None:
-        raise LabError("training.command.longer")
-    elif recipe is None:
-        raise LabError("training.command.no_recipe")
     else:
-        state = training.start(configure(recipe, **given), source or DEFAULT_CORPUS)
+        state = _started(recipe, source, given, longer)
     if stop_at is not None and stop_at < state.step:
         raise LabError("training.command.passed", step=state.step)
     with _advancing(cluster) as advance:
@@ -91,8 +84,12 @@ def command(
     _report(training.measured(state), file, as_json)
 
 
-def _source(corpus: str | None, **choices: Any) -> tuple[Source | None, list[str]]:
+def _source(corpus: str | None, **choices: Any) -> tuple["Source | None", list[str]]:
     """The corpus that was named, and what was guessed or left out in reading it."""
+    from ptm_core.corpora import CORPORA, load_corpus
+    from ptm_core.training.runs.source import source_of
+    from ptm_core.training.runs.state import DEFAULT_CORPUS
+
     if (corpus is None or corpus in CORPORA) and not any(choices.values()):
         return source_of(corpus) if corpus else None, []
     text = load_corpus(DEFAULT_CORPUS if corpus is None else corpus, **choices)
@@ -102,18 +99,34 @@ def _source(corpus: str | None, **choices: Any) -> tuple[Source | None, list[str
 
 
 @contextmanager
-def _advancing(cluster: str | None) -> Iterator[Advance]:
+def _advancing(cluster: str | None) -> Iterator["Advance"]:
     """Takes a slice in this process, or sends it to a cluster."""
+    from ptm_core.serving.scheduling import open_executor
+    from ptm_core.training import advance
+
     if cluster is None:
-        yield training.advance
+        yield advance
     else:
         with open_executor(cluster=cluster) as executor:
-            yield lambda *arguments: executor.submit(training.advance, *arguments).result()
+            yield lambda *arguments: executor.submit(advance, *arguments).result()
+
+
+def _started(
+    recipe: str | None, corpus: "Source | None", given: dict[str, Any], longer: int | None
+) -> "State":
+    from ptm_core.recipes import configure
+    from ptm_core.training.runs.state import DEFAULT_CORPUS, start
+
+    if recipe is None or longer is not None:
+        raise LabError(
+            "training.command.no_recipe" if longer is None else "training.command.longer"
+        )
+    return start(configure(recipe, **given), corpus or DEFAULT_CORPUS)
 
 
 def _resumed(
-    state: State, recipe: str | None, corpus: Source | None, given: dict[str, Any]
-) -> State:
+    state: "State", recipe: str | None, corpus: "Source | None", given: dict[str, Any]
+) -> "State":
     """A flag may repeat what the file says, but not contradict it."""
     saved, source = state.settings, state.corpus
     asked = saved.configured(given).all_values() if recipe in (None, saved.recipe) else {}
@@ -129,9 +142,13 @@ def _resumed(
 
 
 def _train(
-    state: State, stop_at: int | None, file: Path | None, as_json: bool, run: Advance
-) -> State:
+    state: "State", stop_at: int | None, file: Path | None, as_json: bool, run: "Advance"
+) -> "State":
     """Run the slices under a progress bar. Whatever ends them early, the last good one is kept."""
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from ptm_core.training import slices
+
     first, shown = state, len(state.history.points)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     bar = Progress(
@@ -148,24 +165,26 @@ def _train(
     except (KeyboardInterrupt, LabError) as error:
         stopped = isinstance(error, KeyboardInterrupt)
         if state.step > first.step and (stopped or file):
-            kept = file if stopped and file else _unused_name(state, file)
-            training.save(state, kept)
-            note = f"Step {state.step} is saved in {kept}; --resume goes on from it."
-            err.print(note, soft_wrap=True)
+            _keep(state, file if stopped else None, file)
         if stopped:
             raise typer.Exit(130) from None
         raise
     return state
 
 
-def _unused_name(state: State, beside: Path | None) -> Path:
-    """A file for the run at this step, so that nothing is overwritten."""
-    stem = beside.with_suffix("") if beside else Path(state.settings.recipe)
-    names = (f"{stem}-step{state.step}{f'-{k}' if k > 1 else ''}.safetensors" for k in count(1))
-    return next(path for path in map(Path, names) if not path.exists())
+def _keep(state: "State", file: Path | None, beside: Path | None) -> None:
+    """Save to `file`; or, with none, under a new name, so that nothing is overwritten."""
+    from ptm_core.training import save
+
+    if file is None:
+        stem = beside.with_suffix("") if beside else Path(state.settings.recipe)
+        names = (f"{stem}-step{state.step}{f'-{k}' if k > 1 else ''}.safetensors" for k in count(1))
+        file = next(path for path in map(Path, names) if not path.exists())
+    save(state, file)
+    err.print(f"Step {state.step} is saved in {file}; --resume goes on from it.", soft_wrap=True)
 
 
-def _show_point(point: Point, as_json: bool) -> None:
+def _show_point(point: "Point", as_json: bool) -> None:
     losses = {name: score.loss for name, score in point.scores.items()}
     if as_json:
         emit({"step": point.step, "loss": point.loss, "losses": losses})
@@ -174,18 +193,23 @@ def _show_point(point: Point, as_json: bool) -> None:
         err.print(f"step {point.step:>5}  held out: {listed}", style="dim", soft_wrap=True)
 
 
-def _cell(score: Score | None) -> str:
+def _cell(score: "Score | None") -> str:
     if score is None:
         return ""
     return f"{score.loss:.2f}" + ("" if score.accuracy is None else f" ({score.accuracy:.0%})")
 
 
-def _report(state: State, file: Path | None, as_json: bool) -> None:
+def _report(state: "State", file: Path | None, as_json: bool) -> None:
     if not state.finished and not file:
         err.print("The paused run was not saved: add --out FILE to resume it later.")
     if as_json:
         emit(state.summary())
         return
+    from rich.table import Table
+
+    from ptm_core.recipes import RECIPES
+    from ptm_core.training import loss_title
+
     history, settings = state.history, state.settings
     out.print(f"{RECIPES[settings.recipe].title} on {state.corpus.name}", style="bold")
     out.print(

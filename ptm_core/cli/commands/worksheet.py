@@ -6,8 +6,6 @@ from typing import Annotated
 import typer
 
 from ptm_core.cli.output import JsonFlag, emit, out
-from ptm_core.course.exercises import KINDS
-from ptm_core.course.worksheet import make_worksheets
 from ptm_core.errors import LabError
 from ptm_core.messages import Language
 from ptm_core.saving import save_files
@@ -30,6 +28,9 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Write worksheets and a separate key, as HTML to print from a browser."""
+    from ptm_core.course.exercises import KINDS
+    from ptm_core.course.worksheet import make_worksheets
+
     key = key or sheets.parent / f"{sheets.stem}-key.html"
     if key.resolve() == sheets.resolve():
         raise LabError("exercises.sheet.same_file", path=str(key))
