@@ -82,7 +82,7 @@ def test_what_each_method_trains_and_starts_from(tiny, method):
     pretrained = loop.load_model(run).network.embeddings.tokens.weight
     assert torch.equal(table, pretrained) == (method != "scratch")
     started = table.clone()
-    list(loop._steps(model, [loop.TokenizedTask.of(task, model, 8)], settings, []))
+    loop._train(model, [loop.TokenizedTask(task, model, 8)], settings)
     assert torch.equal(table, started) == settings.frozen
     mix = finetune(run, task, settings).mix
     assert len(mix) == 3 * settings.mixes
@@ -107,7 +107,7 @@ def test_the_auxiliary_loss_is_added_with_its_weight(tiny):
     task, extra = few("sentence"), []
     for weight in (0.5, 1.0):
         model = loop._model(tiny("gpt1"), [task], FineTuning(auxiliary=weight))
-        batch = loop.collate(loop.TokenizedTask.of(task, model, 8).examples)
+        batch = loop.collate(loop.TokenizedTask(task, model, 8).examples)
         own, whole = model.loss(batch, torch.Generator())
         extra.append((whole - own).item())
     assert extra[0] > 1
