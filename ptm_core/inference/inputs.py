@@ -73,7 +73,8 @@ class TokenizedText:
 def listed(words: Sequence[str], most: int) -> str:
     """The first `most` different words, for a message."""
     different = list(dict.fromkeys(word.strip()[:30] for word in words))
-    return " ".join(different[:most]) + " …" * (len(different) > most)
+    gap = ", " if all(word.isascii() and word.isalnum() for word in different) else " "
+    return gap.join(different[:most]) + " …" * (len(different) > most)
 
 
 def language_of(*texts: str) -> Language:

@@ -10,7 +10,7 @@ from app import draw, models
 from app.address import Address
 from app.language import t
 from ptm_core.figures import Chip, Row, TokenFigure
-from ptm_core.figures.guesses import guess_label
+from ptm_core.figures.guesses import guess_label, percent
 from ptm_core.objectives import Example, Sampler
 from ptm_core.pretrained import generator_for, guess_targets
 from ptm_core.pretrained.on_examples import GENERATORS, GUESSERS, Guessed
@@ -78,11 +78,11 @@ def table(at: Address, guessed: Guessed) -> None:
     rows = [
         {
             truth: row.truth,
-            best: "  ·  ".join(f"{guess_label(guess)} {guess.p:.0%}" for guess in row.guesses),
-            chance: row.p_truth if row.rank else None,
+            best: "  ·  ".join(f"{guess_label(guess)} {percent(guess.p)}" for guess in row.guesses),
+            chance: percent(row.p_truth) if row.rank else None,
             rank: row.rank or t("pretrained.not_one_token"),
         }
         for row in guessed.rows
     ]
-    draw.table(at, rows, "guesses", formats={chance: "{:.1%}"})
+    draw.table(at, rows, "guesses")
     draw.notes([t("schemeviews.guess.by", model=guessed.judge.title), *guessed.notes])
