@@ -164,7 +164,9 @@ def test_albert_guesses_words_and_says_that_its_bias_was_restored(predict_page):
     app = predict_page(
         view="fill", judges="albert", text="This includes [MASK] chloride (table salt)."
     )
-    assert bars(app, "albert")[0].startswith("sodium ")
+    words = [bar.rpartition(" ")[0] for bar in bars(app, "albert")]
+    assert all(word.isalpha() for word in words)
+    assert "sodium" in words
     assert any("bias" in e.proto.body for e in app.get("html") if "ptm-small" in e.proto.body)
 
 

@@ -108,6 +108,9 @@ def command(
 
 def _writable(file: Path) -> bool:
     try:
-        return not file.is_dir() and file.parent.is_dir() and os.access(file.parent, os.W_OK)
+        file.stat()
+    except FileNotFoundError:
+        pass
     except OSError:  # a name that is too long, say
         return False
+    return not file.is_dir() and file.parent.is_dir() and os.access(file.parent, os.W_OK)
