@@ -264,9 +264,14 @@ def test_they_agree_once_there_is_a_trained_model(lab, record_property):
 @pytest.mark.parametrize("address", FURTHER)
 def test_they_agree_further_in(lab, address, record_property):
     tour = Tour(lab, address)
-    tour.put_back(tour.change_all(shared=False))
+    changes = tour.change_all(shared=False)
+    if parameter(changes[-1].key) == "experiment":  # another one hides the rest behind a guess
+        changes.pop()
+        lab.page.go_back()
+        tour.agree("going back")
+    tour.put_back(changes)
     record_property("changed", len(tour.changed))
-    assert tour.together > 1
+    assert tour.together > 1, tour.changed
 
 
 def test_the_check_can_fail(lab):

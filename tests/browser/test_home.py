@@ -18,10 +18,10 @@ def test_home_opens_on_a_whole_picture_with_its_rows_aligned(lab):
 def test_typing_and_rerolling_draw_the_real_examples(lab):
     lab.open("/")
     texts = ["Owls hunt at night, and the mice of the field know it.", "我在图书馆用Python写诗。"]
-    for seed, text in enumerate(texts, 1):
+    for text in texts:
         lab.type_text(text)
         lab.click("Re-roll")
-        example = corrupt("bert", text, seed=seed).to_json()
+        example = corrupt("bert", text, seed=int(lab.address()["seed"])).to_json()
         assert lab.chips() == example["tokens"]
         assert lab.chips(row=BERT) == [each["token"] for each in example["input"][1:-1]]
 
@@ -32,7 +32,7 @@ def test_a_control_in_a_popover_keeps_its_value_through_reruns_and_the_back_butt
         shown = lab.page.get_by_test_id("stPopoverBody").inner_text()
         return [name for name in ("BERT", "T5") if name in shown]
 
-    lab.open("/?rows=bert,t5")
+    lab.open("/?rows=bert,t5&seed=0")
     lab.click("Re-roll")
     assert tags() == ["BERT", "T5"]
     lab.page.get_by_test_id("stPopoverBody").get_by_role("combobox").press("Backspace")

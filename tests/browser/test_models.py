@@ -9,7 +9,7 @@ def test_from_the_tree_to_a_card_its_code_and_its_objective(lab):
     assert tree["y"] + tree["height"] < 768
     lab.click("SpanBERT")
     assert lab.address()["model"] == "spanbert"
-    assert lab.page.get_by_text("What it changed from BERT").is_visible()
+    assert lab.page.get_by_text("What SpanBERT changed from BERT").is_visible()
     paper = lab.page.get_by_role("link", name="Read the paper")
     assert paper.get_attribute("href") == "https://arxiv.org/abs/1907.10529"
     lab.page.get_by_text("The code that implements it").click()

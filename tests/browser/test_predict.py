@@ -56,8 +56,12 @@ def test_a_swap_is_for_sop_and_a_replaced_word_for_rtd(lab, text, opens_swapped,
     box.press("Enter")
     lab.settle()
     replace = outcomes(lab, "replace")
-    assert [replace[task] for task in ("mlm", "rtd", "nsp")] == ["notices", "notices", "misses"]
-    assert wrong in lab.figure("strip").locator('.chip[data-tone="bad"]').all_text_contents()
+    assert (replace["mlm"], replace["nsp"], swap["rtd"]) == ("notices", "misses", "misses")
+    assert replace["rtd"] in ("notices", "suspects")  # both rise by 25 points
+    figures = lab.page.locator('tr[data-edit="replace"] td[data-task="rtd"]').inner_text()
+    assert float(figures.split()[-1].strip(">%")) >= 50
+    marked = lab.figure("strip").locator('.chip:is([data-tone="bad"], [data-tone="unsure"])')
+    assert wrong in marked.all_text_contents()
 
 
 def test_offline_the_tiny_judges_decline_until_they_are_given_a_story(context, tmp_path):

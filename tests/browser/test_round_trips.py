@@ -43,7 +43,7 @@ def test_controls_changed_within_one_round_trip_all_hold(lab):
 
 
 def test_back_restores_the_controls(lab):
-    lab.open("/")
+    lab.open("/?seed=0")
     for _ in range(2):
         lab.click("Re-roll")
     lab.page.go_back()

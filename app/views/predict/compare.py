@@ -60,23 +60,28 @@ def view(at: Address) -> None:
     with opening:
         if len(sentences) != 2:
             draw.note(t("predict.compare.one" if len(sentences) < 2 else "predict.compare.many"))
-        _summary(at, judges, edits if typed.complete else {"replace": edits["replace"]})
+        declining = _summary(judges, edits if typed.complete else {"replace": edits["replace"]})
     _sentences(at, before, after, edit)
     columns.draw_all(at, judges, before, after)
+    # What concerns one judge goes below the columns, so that they begin on the first screen.
+    below = st.container(gap="xsmall")
+    if declining:
+        with opening if len(declining) > 1 else below:
+            _decline(at, declining)
     draw.caption(t("predict.compare.rule"))
     draw.notes(filter(None, (choice.passed_over for choice in choices.values())))
     wanted = [parts.better(judge, task) for task, judge in judges.items()]
     if edit == "sample" and not generator_for(language, models.shared_judges()):
         wanted.append(models.judges()[GENERATORS[language][-1]])
-    with opening:
+    with opening if len({judge for judge in wanted if not judge.ready()}) > 1 else below:
         models.offer(at, *wanted)
     _offer_electra(at, judges["rtd"])
     parts.about((judge, task) for task, judge in judges.items())
     parts.python(at, _python(judges, after))
 
 
-def _summary(at: Address, judges: Judges, edits: Mapping[str, tuple[Pair, Pair]]) -> None:
-    """A judge that fails is left out here, and its column says why."""
+def _summary(judges: Judges, edits: Mapping[str, tuple[Pair, Pair]]) -> dict[Judge, Message]:
+    """Returns the judges that decline, and why. One that fails is left to its column to explain."""
     rows: dict[str, summary.Row] = {}
     declining: dict[Judge, Message] = {}
     for name, (before, after) in edits.items():
@@ -89,10 +94,13 @@ def _summary(at: Address, judges: Judges, edits: Mapping[str, tuple[Pair, Pair]]
                         declining.setdefault(judge, why)
         rows[name] = t(f"predict.summary.{name}_of", old=before.word, new=after.word), reactions
     summary.table(judges, rows)
-    if declining:
-        judge, why = next(iter(declining.items()))
-        several = t("predict.summary.decline", count=len(declining), first=why)
-        parts.decline(at, judge, several if len(declining) > 1 else why, ("word", "unrelated"))
+    return declining
+
+
+def _decline(at: Address, declining: Mapping[Judge, Message]) -> None:
+    judge, why = next(iter(declining.items()))
+    several = t("predict.summary.decline", count=len(declining), first=why)
+    parts.decline(at, judge, several if len(declining) > 1 else why, ("word", "unrelated"))
 
 
 def _offer_electra(at: Address, detector: Judge) -> None:

@@ -11,16 +11,17 @@ from ptm_core.pretrained import Judge, Task
 from ptm_core.pretrained.edits import Reaction
 
 _STYLE = """<style>
-.ptm-question { margin: 0 0 .3rem; font-size: 1.2rem; font-weight: 700; }
+.ptm-question { margin: 0; font-size: 1.2rem; font-weight: 700; }
 .ptm-scroll { overflow-x: auto; }
 .ptm-summary { width: 100%; min-width: 44rem; table-layout: fixed; border-collapse: separate;
-  border-spacing: 3px; line-height: 1.2; overflow-wrap: anywhere; }
-.ptm-summary :is(th, td) { padding: .2rem .6rem; border: 0; border-radius: .3rem;
+  border-spacing: 2px; line-height: 1.2; overflow-wrap: anywhere; }
+.ptm-summary :is(th, td) { padding: .05rem .6rem; border: 0; border-radius: .3rem;
   text-align: left; }
 .ptm-summary small { display: block; color: var(--muted); font-size: .85rem; font-weight: 400; }
 .ptm-summary td { background: var(--panel); }
 .ptm-summary td.notices { background: var(--good-tint); font-weight: 700; }
-.ptm-summary td.suspects { outline: 2px dashed var(--good-tint); outline-offset: -2px; }
+.ptm-summary td.suspects { outline: 2px dashed var(--good-tint); outline-offset: -2px;
+  font-weight: 700; }
 .ptm-summary td.notices small { color: inherit; }
 </style>"""
 
