@@ -6,6 +6,7 @@ Targets, on a text of 40 tokens: from a click on Re-roll to the new picture, a m
 
 import argparse
 import os
+import re
 import sys
 import tempfile
 import time
@@ -35,6 +36,7 @@ st.session_state["seed"] = st.session_state.get("seed", -1) + 1
 st.button("Re-roll")
 st.text(f"Seed {st.session_state['seed']}")
 """
+_SEED = re.compile(r"^Seed \d+$")
 # Timed inside the browser, from the click until the picture with the next seed is in the page.
 _REROLL = """async (seed) => {
   const shown = () => [
@@ -72,7 +74,7 @@ def _open(browser: Browser, address: str) -> Page:
     """A first visit, with nothing cached."""
     page = browser.new_page(viewport={"width": 1366, "height": 768}, locale="en-GB")
     page.goto(address, wait_until="commit")
-    page.get_by_text("Seed 0", exact=True).first.wait_for(timeout=120_000)
+    page.get_by_text(_SEED).first.wait_for(timeout=120_000)
     return page
 
 
@@ -90,7 +92,8 @@ def reroll_ms(browser: Browser, subject: Subject, clicks: int) -> float:
     with serving(subject.command) as site:
         page = _open(browser, site + subject.address)
         page.get_by_role("button", name="Re-roll").wait_for()
-        for seed in range(1, clicks + 1):
+        first = int((page.get_by_text(_SEED).first.text_content() or "").split()[1])
+        for seed in range(first + 1, first + clicks + 1):
             page.wait_for_timeout(300)  # as a person would, let the last run end
             times.append(float(page.evaluate(_REROLL, seed)))
         page.close()
