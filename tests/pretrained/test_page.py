@@ -188,7 +188,7 @@ def test_answers_stay_hidden_until_revealed(predict_page):
     foods = {"cake", "bread", "pie", "pizza", "dough"}
     assert foods & {bar.split()[0] for bar in bars(app, "bert")}
     assert not foods & {bar.split()[0] for bar in bars(app, "gpt2")}
-    assert "“platypus”: rank" in notes(app)[0]
+    assert "“platypus”: <0.01% as 4 tokens" in notes(app)[0]
 
 
 @pytest.mark.download

@@ -89,7 +89,7 @@ def test_each_judge_notices_its_own_edit_of_the_opening_example(language):
 def test_words_from_outside_the_stories_are_marked(language, text, unknown):
     found = detect(tiny("rtd", language), text)
     assert [token.token for token in found.tokens if token.unknown][-2:] == unknown
-    assert " ".join(unknown) in found.notes[0].text()
+    assert " ".join(unknown) in found.notes[0].text().replace(", ", " ")
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
