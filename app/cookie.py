@@ -24,9 +24,9 @@ def new_token() -> str:
 
 def token() -> str:
     """The browser's, or a new one. Where cookies are refused, it lasts for this session."""
-    if COOKIE not in st.session_state:
-        st.session_state[COOKIE] = checked(_sent()) or new_token()
-    return str(st.session_state[COOKIE])
+    if (known := st.session_state.get(COOKIE)) is None:
+        known = st.session_state[COOKIE] = checked(_sent()) or new_token()
+    return str(known)
 
 
 def _sent() -> str:

@@ -83,7 +83,8 @@ def _of_selection(name: str, example: Example) -> Iterator[str]:
             "few_words",
         )  # the worst that a draw can do
     stream = (example.generator or example).encoder
-    masked = tokens - set(stream.origins[np.isin(stream.actions, _NOT_MASKED)].tolist())
+    pairs = zip(stream.origins.tolist(), stream.actions.tolist(), strict=True)
+    masked = tokens - {origin for origin, action in pairs if action in _NOT_MASKED}
     if _too_few(sum(any(map(str.isalnum, document.typed(k))) for k in masked), len(tokens)):
         yield "few_words"
     if (boundary := example.head("sbo")) is not None and not len(boundary):

@@ -83,12 +83,19 @@ def _row(row: Row, styles: dict[Style, int]) -> Data:
 
 
 def _chip(chip: Chip, column: int, styles: dict[Style, int]) -> Data:
-    data: Data = {"text": say(chip.text), "tone": chip.tone, "column": int(column)}
-    data |= {"span": int(chip.span), "style": styles.setdefault(chip.style, len(styles))}
-    for name, label in (("under", chip.under), ("over", chip.over), ("hint", chip.hint)):
-        if label:
+    data: Data = {
+        "text": say(chip.text),
+        "tone": chip.tone,
+        "column": int(column),
+        "span": int(chip.span),
+        "style": styles.setdefault(chip.style, len(styles)),
+    }
+    for name in ("under", "over", "hint"):
+        if label := getattr(chip, name):
             data[name] = say(label)
-    data |= {name: True for name in ("joined", "scored") if getattr(chip, name)}
+    for name in ("joined", "scored"):
+        if getattr(chip, name):
+            data[name] = True
     if chip.pick is not None:
         data["pick"] = int(chip.pick)
     if chip.sees is not None:

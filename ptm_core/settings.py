@@ -116,4 +116,4 @@ class Configurable:
                 raise LabError("errors.no_settings", name=name[:80])
             if name not in known:
                 raise unknown_name(Message("errors.kind.setting"), name, known)
-        return dataclasses.replace(self, **changes)
+        return dataclasses.replace(self, **changes) if changes else self

@@ -154,7 +154,8 @@ def _contexts(example: Example) -> dict[int, list[int]]:
     """For each token that is predicted, the input positions that its first prediction sees."""
     contexts: dict[int, list[int]] = {}
     for targets in example.targets:
-        for k, origin in enumerate(targets.origins.tolist()):
-            if origin != NOWHERE and origin not in contexts:
-                contexts[origin] = example.visible(targets, k)[0]
+        seen = example.contexts(targets, list(range(len(targets))))
+        for origin, (context, _) in zip(targets.origins.tolist(), seen, strict=True):
+            if origin != NOWHERE:
+                contexts.setdefault(origin, context)
     return contexts

@@ -21,13 +21,14 @@ _INPUT = 1  # the row of an example's figure that the encoder reads
 _LONGEST_LIT = 600  # tokens; what each target sees grows with the square of the length
 _REPLACED = (Action.MASKED, Action.RANDOM, Action.SIMILAR, Action.SAMPLED)
 _PARTS = {"prefix": "first", "middle": "selected", "suffix": "second", "a": "first", "b": "second"}
+_TONES = {action: action.name.lower() for action in Action} | {Action.KEPT: "plain"}
 _SELECTED = (*_REPLACED, Action.UNCHANGED)
 
 
 def _readable(document: Document, index: int) -> str:
     """The characters typed for a token that hides them, as [UNK] and byte pieces do."""
     typed = document.typed(index).strip()
-    token = document.tokenizer.token(int(document.ids[index]))
+    token = document.tokenizer.token(document.ids.item(index))
     return "" if typed.lower() in token.lower() else typed
 
 
@@ -46,20 +47,20 @@ def input_chips(example: Example, stream: Stream | None = None) -> list[Chip]:
     stream = example.encoder if stream is None else stream
     document = example.document
     token, starts = document.tokenizer.token, document.starts("word")
+    ids, actions = stream.ids.tolist(), stream.actions.tolist()
     origins, segments = stream.origins.tolist(), stream.segments.tolist()
     letters = {segment: chr(ord("A") + k) for k, segment in enumerate(sorted(set(segments)))}
     chips = []
     for at, origin in enumerate(origins):
-        action = Action(int(stream.actions[at]))
         under = "" if origin == NOWHERE else _readable(document, origin)
-        if action in _REPLACED:
+        if actions[at] in _REPLACED:
             under = under or token(int(stream.clean[at]))
         opens = segments[at] != segments[at - 1] if at else len(letters) > 1
         follows = at > 0 and origin > 0 and origins[at - 1] == origin - 1  # as it does in the text
         chips.append(
             Chip(
-                token(int(stream.ids[at])),
-                "plain" if action == Action.KEPT else action.name.lower(),
+                token(ids[at]),
+                _TONES[actions[at]],
                 under=under,
                 over=letters[segments[at]] if opens else "",
                 joined=follows and not starts[origin],
@@ -173,7 +174,8 @@ def _align_columns(
 
 def _selected(example: Example) -> set[int]:
     stream = (example.generator or example).encoder
-    selected = set(stream.origins[np.isin(stream.actions, _SELECTED)].tolist())
+    pairs = zip(stream.origins.tolist(), stream.actions.tolist(), strict=True)
+    selected = {origin for origin, action in pairs if action in _SELECTED}
     return selected.union(*(range(start, stop) for start, stop in example.spans))
 
 
@@ -183,12 +185,14 @@ def _caption(key: str, otherwise: str) -> Label:
 
 def _target_row(example: Example, targets: Targets, above: Sequence[Chip], decoder_row: int) -> Row:
     """Each label beneath the position whose output is scored against it."""
-    chips = []
-    for k in np.argsort(targets.positions, kind="stable").tolist():
+    chips, order = [], np.argsort(targets.positions, kind="stable").tolist()
+    lit = max(len(above), len(example.encoder)) <= _LONGEST_LIT
+    contexts = dict(zip(order, example.contexts(targets, order), strict=True)) if lit else {}
+    for k in order:
         position, label = int(targets.positions[k]), example.label(targets, k)
         sees = None
-        if max(len(above), len(example.encoder)) <= _LONGEST_LIT:
-            encoder, decoder = example.visible(targets, k)
+        if lit:
+            encoder, decoder = contexts[k]
             sees = [(_INPUT, j) for j in encoder] + [(decoder_row, j) for j in decoder]
         column = above[position].column
         chips.append(

@@ -37,7 +37,8 @@ class MatrixFigure(Figure):
 
     def weights(self) -> NDArray[np.float64]:
         """The values as numbers. A masked score of minus infinity counts as nothing."""
-        return np.nan_to_num(np.asarray(self.values, dtype=np.float64), posinf=0, neginf=0)
+        values = np.asarray(self.values, dtype=np.float64)
+        return np.where(np.isfinite(values), values, 0)
 
     def swatches(self) -> list[tuple[Style, Label]]:
         full, empty = Style(ACCENT, ACCENT), Style(PANEL, LINE)
@@ -52,22 +53,26 @@ class MatrixFigure(Figure):
 
     def corner(self, say: Say) -> tuple[float, float]:
         """Where the first cell begins."""
-        above = _widest(self.columns, say)
+        return self._corner(_shortened(self.rows, say), _shortened(self.columns, say))
+
+    def _corner(self, rows: Sequence[str], columns: Sequence[str]) -> tuple[float, float]:
+        above = _widest(columns)
         return (
-            _widest(self.rows, say) + 8 + (_AXIS if self.row_title else 0),
+            _widest(rows) + 8 + (_AXIS if self.row_title else 0),
             (above * 0.82 + 16 if above > CELL else 22) + (_AXIS if self.column_title else 0),
         )
 
     def draw(self, say: Say) -> Drawing:
-        left, top = self.corner(say)
+        rows, columns = _shortened(self.rows, say), _shortened(self.columns, say)
+        left, top = self._corner(rows, columns)
         width, height = CELL * len(self.columns), CELL * len(self.rows)
-        turned = _widest(self.columns, say) > CELL
+        turned = _widest(columns) > CELL
         parts = [f'<g transform="translate({left:.1f} {top:.1f})">{self._cells()}</g>']
-        for i, label in enumerate(self.rows):
+        for i, words in enumerate(rows):
             y = top + CELL * i + 15
-            parts.append(svg.text(left - 6, y, _short(label, say), anchor="end", name="row"))
-        for j, label in enumerate(self.columns):
-            x, words = left + CELL * (j + 0.5), _short(label, say)
+            parts.append(svg.text(left - 6, y, words, anchor="end", name="row"))
+        for j, words in enumerate(columns):
+            x = left + CELL * (j + 0.5)
             parts.append(
                 svg.text(x + 2, top - 5, words, turn=-_TURN, name="column")
                 if turned
@@ -77,7 +82,7 @@ class MatrixFigure(Figure):
         middle = max(top + height / 2, svg.text_width(row_title, 13) / 2)
         parts.append(svg.text(13, middle, row_title, 13, MUTED, "middle", turn=-90))
         parts.append(svg.text(left, 13, column_title, 13, MUTED))
-        overhang = 0.58 * _widest(self.columns[-3:], say) if turned else 2
+        overhang = 0.58 * _widest(columns[-3:]) if turned else 2
         return Drawing(
             "".join(parts),
             left + max(width + overhang, svg.text_width(column_title, 13)),
@@ -106,12 +111,12 @@ class MatrixFigure(Figure):
         return "".join(parts)
 
 
-def _short(label: Label, say: Say) -> str:
-    return svg.clipped(say(label), _WIDEST_LABEL)
+def _shortened(labels: Sequence[Label], say: Say) -> list[str]:
+    return [svg.clipped(say(label), _WIDEST_LABEL) for label in labels]
 
 
-def _widest(labels: Sequence[Label], say: Say) -> float:
-    return max((svg.text_width(_short(label, say)) for label in labels), default=0)
+def _widest(labels: Sequence[str]) -> float:
+    return max(map(svg.text_width, labels), default=0)
 
 
 def mask_figure(mask: Mask, tokens: Sequence[str] | int, title: Label = "") -> MatrixFigure:

@@ -16,6 +16,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NARROW, _BROAD = frozenset("fijlrtI.,:;!|'()[] -"), frozenset("mwMW@%")
 
 
+@lru_cache(maxsize=1024)
 def escape(content: str) -> str:
     """Text or an attribute's value. Characters that XML cannot hold become U+FFFD."""
     return html.escape(_NOT_XML.sub("\ufffd", content))
@@ -34,6 +35,7 @@ def _em(character: str) -> float:
     return 1.0 if unicodedata.east_asian_width(character) in "WFA" else 0.65
 
 
+@lru_cache(maxsize=1024)
 def text_width(content: str, size: float = 14) -> float:
     """An estimate in pixels; the reader's font is not known."""
     return size * sum(map(_em, content))

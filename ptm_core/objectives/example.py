@@ -97,14 +97,17 @@ class Example:
 
     def visible(self, targets: Targets, index: int) -> tuple[list[int], list[int]]:
         """The encoder and decoder positions that one prediction may attend to."""
-        position = int(targets.positions[index])
-        everything = list(range(len(self.encoder)))
+        return self.contexts(targets, [index])[0]
+
+    def contexts(self, targets: Targets, indices: list[int]) -> list[tuple[list[int], list[int]]]:
+        """What is `visible` to each of several predictions."""
+        positions, keys = targets.positions[indices], np.arange(len(self.encoder))
         if self.decoder is not None and targets.head == "seq2seq":
-            return everything, list(range(position + 1))
+            return [(keys.tolist(), list(range(position + 1))) for position in positions.tolist()]
         if targets.boundaries is not None:
-            return targets.boundaries[index].tolist(), []
+            return [(pair, []) for pair in targets.boundaries[indices].tolist()]
         mask = self.query_mask if self.query_mask and targets.head == "plm" else self.encoder.mask
-        return np.flatnonzero(mask.allows(np.array([position]), np.array(everything))).tolist(), []
+        return [(keys[allowed].tolist(), []) for allowed in mask.allows(positions[:, None], keys)]
 
     def _repr_svg_(self) -> str:
         """Jupyter calls this. It is the one import that runs against the layers."""

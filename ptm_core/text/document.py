@@ -39,7 +39,7 @@ class Document:
 
     def typed(self, index: int) -> str:
         """The characters that token `index` stands for, as they were typed."""
-        start, end = self.offsets[index]
+        start, end = self.offsets[index].tolist()
         return self.text[start:end]
 
     def units(self, unit: Unit) -> Ints:

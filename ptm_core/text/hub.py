@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from ptm_core.errors import LabError
@@ -83,6 +84,7 @@ class Files:
 
 
 _failures: dict[Files, tuple[float, HubError]] = {}
+_path = lru_cache(maxsize=1024)(Path)  # making a path takes longer than looking for its file
 
 
 def cache_folder() -> Path:
@@ -90,18 +92,18 @@ def cache_folder() -> Path:
     env = os.environ.get
     home = env("HF_HOME") or f"{env('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
     folder = env("HF_HUB_CACHE") or env("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
-    return Path(os.path.expandvars(folder)).expanduser()
+    return _path(os.path.expandvars(folder)).expanduser()
 
 
 def cached(files: Files) -> Path | None:
     """The folder that holds every one of the files, if there is one. Uses no network."""
-    home = cache_folder() / f"models--{files.repository.replace('/', '--')}"
     untried = files.wanted in UNTRIED_REVISIONS.values()
+    cache, home = cache_folder(), f"models--{files.repository.replace('/', '--')}"
     for commit in (files.wanted, "main") if untried else (files.wanted,):
-        if (reference := home / "refs" / commit).is_file():
+        if (reference := _path(cache, home, "refs", commit)).is_file():
             commit = reference.read_text(encoding="utf-8").strip()
-        if all((home / "snapshots" / commit / name).is_file() for name in files.names):
-            return home / "snapshots" / commit
+        if all(_path(cache, home, "snapshots", commit, name).is_file() for name in files.names):
+            return _path(cache, home, "snapshots", commit)
     return None
 
 

@@ -12,6 +12,7 @@ from ptm_core.inference.filling import FILLING_TASKS
 from ptm_core.inference.inputs import language_of
 from ptm_core.pretrained import Judge, fill
 from ptm_core.pretrained.prediction import filling_task
+from ptm_core.pretrained.reliability import unreadable
 from ptm_core.pretrained.tiny import story_question
 
 USUAL = ("bert", "distilbert", "roberta", "albert", "gpt2", "t5", "bert-zh", "gpt2-zh")
@@ -76,10 +77,12 @@ def _column(
     if not judge.ready():
         draw.note(t("predict.columns.not_downloaded"))
         return
-    if parts.declined(at, judge, filling_task(judge), blanked):
+    with parts.working():  # even if concealed, so revealing is instant
+        why = unreadable(judge, filling_task(judge), blanked)
+        filled = why or fill(judge, blanked, answer=answer)
+    if not isinstance(filled, Filled):
+        parts.decline(at, judge, filled)
         return
-    with parts.working():
-        filled = fill(judge, blanked, answer=answer)  # even if concealed, so revealing is instant
     draw.figure(at, _figure(filled, concealed, columns), judge.name, footer=not concealed)
     if not concealed:
         if filled.answer:

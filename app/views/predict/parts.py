@@ -16,6 +16,7 @@ from ptm_core.inference.inputs import BLANKS
 from ptm_core.messages import Language, Message
 from ptm_core.pretrained import Judge, Task
 from ptm_core.pretrained.prediction import JudgeChoice, first_working, no_judge
+from ptm_core.pretrained.registry import judges_for
 from ptm_core.pretrained.reliability import readable_text, unreadable
 from ptm_core.pretrained.tiny import TINY_JUDGES, RunJudge, TinyJudge
 
@@ -71,7 +72,7 @@ def story_language(at: Address, tasks: Iterable[Task], *names: str) -> Language 
     """
     known = models.judges()
     named = [known[n] for name in names for n in at.public.get(name, "").split(",") if n in known]
-    usual = [at_hand(able([task], language()).values()) for task in tasks]
+    usual = [at_hand(judges_for(task, language(), known.values())) for task in tasks]
     return next((j.language for j in (*named, *usual) if j and j.provenance == "tiny"), None)
 
 
