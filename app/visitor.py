@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from app import draw, kept
+from app import draw, kept, turns
 from app.cookie import token
 from app.language import t
 from ptm_core.errors import LabError
@@ -53,7 +53,11 @@ def _wait(answer: Future[Any]) -> None:
     Drawing also lets Streamlit end a run that the visitor has moved on from, which gives up
     the place.
     """
-    if answer.done() or wait([answer], PATIENCE_SECONDS if _on_a_page() else None).done:
+    if answer.done() or not _on_a_page():
+        wait([answer])
+        return
+    turns.step_aside()
+    if wait([answer], PATIENCE_SECONDS).done:
         return
     notice = st.empty()
     while not answer.done():
