@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Literal, TypeVar, cast
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -11,8 +12,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from app import kept
+from app.language import CATALOGUE
 from app.roundtrip import Query
 from ptm_core.errors import LabError
+from ptm_core.messages import Language
 from ptm_core.settings import Setting, Value, half_width
 
 Display = Literal["page", "presenter", "bare", "slide"]
@@ -58,6 +61,13 @@ def parse(address: str) -> tuple[str, dict[str, str]]:
     return parts.path.strip("/") or "home", dict(parse_qsl(parts.query, keep_blank_values=True))
 
 
+@cache
+def streamlit_page(name: str, language: Language) -> st.Page:
+    """For the navigation and for links. It is made once, as finding its file is slow."""
+    title = CATALOGUE.text(f"shell.pages.{name}", language)
+    return st.Page(PAGE_FILES / f"{name}.py", title=title, default=name == "home")
+
+
 @dataclass
 class AddressHistory:
     """What has happened to an address since the user came to it."""
@@ -65,6 +75,7 @@ class AddressHistory:
     typed: set[str] = field(default_factory=set)  # parameters from outside that have yet to fit
     dropped: dict[str, str] = field(default_factory=dict)  # values that the last change made unfit
     subject: str | None = None  # marks the text that the positions count
+    dialog: str = ""  # "search" or "share", while it is open
 
 
 @dataclass
@@ -94,13 +105,12 @@ class Address:
     def of_page(cls, page: str) -> "Address":
         """The address in the browser."""
         public, arrived = Query.of_page(page)
-        if "memory" not in st.session_state:  # only a new session's address can have been typed
-            st.session_state["memory"] = AddressHistory(set(public))
-        elif arrived:
-            st.session_state["memory"] = AddressHistory()
-        if "written" not in st.session_state:
-            st.session_state["written"] = kept.read("text/")
-        return cls(page, public, st.session_state["written"], memory=st.session_state["memory"])
+        memory, written = st.session_state.get("memory"), st.session_state.get("written")
+        if memory is None or arrived:  # only a new session's address can have been typed
+            memory = st.session_state["memory"] = AddressHistory(set(() if memory else public))
+        if written is None:
+            written = st.session_state["written"] = kept.read("text/")
+        return cls(page, public, written, memory=memory)
 
     @classmethod
     def of_embedded(cls, address: str, key: str) -> "Address":
@@ -219,8 +229,10 @@ class Address:
 
     def choice(self, name: str, options: Iterable[str], default: str | None = None) -> str:
         choices = tuple(options)
-        first = default if default in choices else choices[0]
-        return str(self.read(name, Setting(str(first), choices=choices)))
+        first = str(default if default in choices else choices[0])
+        if (given := self.get(name)) is None or given in choices:
+            return first if given is None else given
+        return str(self.read(name, Setting(first, choices=choices)))
 
     def integer(self, name: str, default: int, low: int, high: int) -> int:
         return self._typed(name, int(default), low, high)

@@ -11,7 +11,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from app import draw, roundtrip
-from app.address import PAGE_FILES, PAGES, Address, parse
+from app.address import PAGES, Address, parse, streamlit_page
 from app.language import has, language, t
 from ptm_core.errors import LabError
 from ptm_core.settings import Configurable, Setting, Value, half_width
@@ -414,4 +414,6 @@ def go(label: str, address: str, *, icon: str | None = None) -> None:
     page, parameters = parse(address)
     if page in PAGES:
         icon = ":material/arrow_forward:" if icon is None else icon or None  # "" for none
-        st.page_link(PAGE_FILES / f"{page}.py", label=label, icon=icon, query_params=parameters)
+        st.page_link(
+            streamlit_page(page, language()), label=label, icon=icon, query_params=parameters
+        )

@@ -8,6 +8,18 @@ from app import draw, roundtrip, visitor
 from app.address import Address
 from app.language import settle_language
 
+DAILY = 24 * 3600
+"""Streamlit runs a page again on reconnecting only if it has a timer, so each has a daily one.
+
+After a restart or a closed lid the session is new, and knows none of the page's controls. It
+would drop the first click, put the stored text over a newly typed one, and ignore a fragment.
+"""
+
+
+@st.fragment(run_every=DAILY)
+def run_on_reconnecting() -> None:
+    """The timer of a page that has no other fragment to carry it."""
+
 
 def begin(page: str) -> Address:
     """Every run starts here, whether of a page or of a part of one."""
@@ -17,13 +29,16 @@ def begin(page: str) -> Address:
 
 
 def alone(
-    at: Address, part: Callable[[Address], None], around: Callable[[Address], object]
+    at: Address,
+    part: Callable[[Address], None],
+    around: Callable[[Address], object],
+    run_every: float | None = None,
 ) -> None:
     """Draw `part`. Its controls rerun it alone, or the whole page if `around` has changed."""
     before = around(at)
     after: list[object] = []
 
-    @st.fragment
+    @st.fragment(run_every=run_every)
     def fragment() -> None:
         if not after:
             part(at)

@@ -12,7 +12,7 @@ from typing import Any
 
 import streamlit as st
 
-_QUERY, _WIDGETS = "roundtrip/query", "roundtrip/widgets"
+_QUERY, _UNSET = "roundtrip/query", object()
 _MOST_IN_FLIGHT = 32
 
 
@@ -23,6 +23,7 @@ class Query(MutableMapping[str, str]):
         self.page = page
         self.turn = 0  # the number of the last run
         self.ended = 0  # that of the last to have drawn its number
+        self.widgets: dict[str, _Widget] = {}  # by key
         self._given: dict[str, str] = {}
         self._earlier: deque[dict[str, str]] = deque(maxlen=_MOST_IN_FLIGHT)
 
@@ -33,7 +34,6 @@ class Query(MutableMapping[str, str]):
         sent = st.query_params.to_dict()
         if query is None or query.page != page:
             query = st.session_state[_QUERY] = cls(page)
-            st.session_state.pop(_WIDGETS, None)
         elif sent == query._given:
             return query, False
         elif sent in query._earlier and behind():
@@ -55,6 +55,10 @@ class Query(MutableMapping[str, str]):
 
     def __getitem__(self, name: str) -> str:
         return self._given[name]
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """Mapping's own raises an exception for each parameter that is absent, as most are."""
+        return self._given.get(name, default)
 
     def __setitem__(self, name: str, value: str) -> None:
         self.replace(self._given | {name: value})
@@ -95,8 +99,8 @@ class _Widget:
 
 
 def _widgets() -> dict[str, _Widget]:
-    widgets: dict[str, _Widget] = st.session_state.setdefault(_WIDGETS, {})
-    return widgets
+    query: Query = st.session_state[_QUERY]
+    return query.widgets
 
 
 def hold(key: str, value: object, store: Callable[[Any], None]) -> Callable[[], None]:
@@ -105,9 +109,10 @@ def hold(key: str, value: object, store: Callable[[Any], None]) -> Callable[[], 
     A value that we send is sent again in every run, until a message that is not behind comes.
     """
     widget = _widgets().setdefault(key, _Widget(lambda: st.session_state.get(key), value, store))
-    shown = st.session_state.get(key, value)
-    if widget.in_flight or shown != value or key not in st.session_state:
-        widget.in_flight += [old for old in (shown, widget.value) if old not in widget.in_flight]
+    shown = st.session_state.get(key, _UNSET)
+    if widget.in_flight or shown != value:
+        earlier = (value if shown is _UNSET else shown, widget.value)
+        widget.in_flight += [old for old in earlier if old not in widget.in_flight]
         st.session_state[key] = value
     widget.value, widget.store = value, store
     return widget.changed
@@ -122,7 +127,8 @@ def listen(key: str, name: str, store: Callable[[Any], None]) -> tuple[Any, Call
     def read() -> object:
         return (st.session_state.get(key) or {}).get(name)
 
-    widget = _widgets().setdefault(key, _Widget(read, read(), store))
+    widgets = _widgets()
+    widget = widgets.get(key) or widgets.setdefault(key, _Widget(read, read(), store))
     widget.store = store
     return widget.value, widget.changed
 
@@ -130,7 +136,7 @@ def listen(key: str, name: str, store: Callable[[Any], None]) -> tuple[Any, Call
 def begin() -> None:
     """Before a page is drawn."""
     query: Query = st.session_state[_QUERY]
-    widgets, caught_up = _widgets(), not behind()
+    widgets, caught_up = query.widgets, not behind()
     for key, widget in list(widgets.items()):
         if key not in st.session_state:
             del widgets[key]

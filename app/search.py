@@ -127,10 +127,9 @@ def find(typed: str) -> list[Entry]:
     return [entry for _, entry in sorted(found, key=lambda pair: pair[0])]
 
 
-@st.fragment
 def panel(at: Address) -> None:
-    """The box and its results. Typing runs this alone, and not the view beneath."""
-    with st.container(key="ptm-search", width=620, gap="xsmall"):
+    """The box and its results. In a dialog, typing runs this alone, and not the view beneath."""
+    with st.container(key="ptm-search", gap="xsmall"):
         typed = st.text_input(
             t("search.label"),
             key=at.key("query"),

@@ -28,11 +28,11 @@ def links(at: Address) -> None:
     if len(address) > LONGEST_LINK:
         draw.note(t("shell.share.too_long", length=len(address), limit=LONGEST_LINK), "warning")
     draw.caption(t("shell.share.link"))
-    st.code(address, language=None, wrap_lines=True, width=560)
+    st.code(address, language=None, wrap_lines=True)
     bare = site(at.page) + link(at.page, **{**parameters, "display": "bare"})
     draw.caption(t("shell.share.embed"))
     frame = f'<iframe src="{html.escape(bare)}" title="PTM Lab" width="100%" height="560"></iframe>'
-    st.code(frame, language=None, wrap_lines=True, width=560)
+    st.code(frame, language=None, wrap_lines=True)
 
 
 def uploader(

@@ -50,6 +50,8 @@ _SETTLED = """(quiet) => {
   const busy = window.held || window.asked || app?.dataset.testScriptState !== "notRunning"
     || !document.querySelector('[data-testid="stElementContainer"]')
     || document.querySelector('[data-testid="stSkeleton"], [data-testid="stAppSkeleton"]')
+    || [...document.querySelectorAll('[class*="st-key-ptm-frame"]')].some(
+      (host) => host.offsetParent && !host.querySelector(".ptm-frame"))
     || [...document.querySelectorAll('[data-testid="stBidiComponentIsolated"]')].some(
       (host) => host.offsetParent && !host.shadowRoot?.querySelector("figure"));
   if (busy || !window.calmSince) window.calmSince = performance.now();
@@ -197,10 +199,10 @@ class Lab:
 
     def open_view(self, title: str) -> None:
         """By its tab, or else from the menu of further views."""
-        heading = self.page.locator(".st-key-ptm-heading")
-        if not (tab := heading.get_by_role("radio", name=title, exact=True)).count():
-            heading.get_by_test_id("stMenuButton").get_by_role("button").click()
-            tab = self.page.get_by_role("menuitem").locator("strong").get_by_text(title, exact=True)
+        frame = self.page.locator(".ptm-frame")
+        if not (tab := frame.locator(".ptm-tabs").get_by_text(title, exact=True)).count():
+            frame.locator(".ptm-further").click()
+            tab = frame.locator(".ptm-menu strong").get_by_text(title, exact=True)
         tab.click()
         self.settle()
 

@@ -82,6 +82,20 @@ def widget(app, kind, name):
     return only
 
 
+def frame(app):
+    """The key and the data of the page's tabs and tools."""
+    (found,) = (e.proto for e in app.get("bidi_component") if e.proto.component_name == "ptm_frame")
+    return found.id.split("-", 2)[2], json.loads(found.json)
+
+
+def press(app, *presses):
+    """`app` after presses on its frame, as in ``press(app, ("view", "cost"))``."""
+    key, data = frame(app)
+    numbered = [[number, *each] for number, each in enumerate(presses, data["heard"] + 1)]
+    app.session_state[key] = {"presses": numbered}
+    return checked(app.run())
+
+
 def _named(app, kind, name):
     return [w for w in app.get(kind) if name in (w.key or "").split("/")[2:]]
 

@@ -4,7 +4,6 @@ import json
 from functools import cache
 from pathlib import Path
 
-import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
 from app.components import scripts
@@ -52,5 +51,8 @@ def picture() -> ComponentRenderer:
 
 
 @cache
-def page_script() -> ComponentRenderer:
-    return st.components.v2.component("ptm_page", js=_source("page.js"))
+def frame() -> ComponentRenderer:
+    """Draws a page's tabs and tools, in the page's own styles. `app.frame` makes its data."""
+    style = f"const STYLE = {json.dumps(_source('frame.css'))};\n"
+    code = _source("frame.js", "page.js")
+    return scripts.component("ptm_frame", style + code, isolate_styles=False)

@@ -1,5 +1,5 @@
 // What Streamlit leaves undone: the page's language, the visitor's cookie, a live text area,
-// numbers typed with a Chinese input method, and a key for the search.
+// and numbers typed with a Chinese input method.
 const PAUSE_MS = 500;
 
 // Presses Ctrl+Enter and lets go: while a key seems held, Streamlit ignores its buttons' shortcuts.
@@ -16,20 +16,13 @@ function halfWidth(event) {
   document.execCommand("insertText", false, plain);
 }
 
-// "/" opens the search, unless it is being typed.
-function seek(event) {
-  if (event.key !== "/" || event.composedPath()[0].matches?.("input, textarea")) return;
-  const opener = document.querySelector('.st-key-ptm-tools [class*="-search"] button[aria-expanded="false"]');
-  if (opener) event.preventDefault();
-  opener?.click();
-}
-
-// The search's box comes with the server's answer, after the popover has opened.
+// The search's box comes with the server's answer, after its dialog has opened.
 function focusSearch(event) {
   if (event.animationName === "ptm-search-arrives") event.target.focus();
 }
 
-export default function ({ data }) {
+export default function (component) {
+  const { data } = component;
   document.documentElement.lang = data.language === "zh" ? "zh-Hans" : "en";
   let cookieless = true;
   try {
@@ -52,8 +45,8 @@ export default function ({ data }) {
   window.ptmTyping?.abort();
   const { signal } = (window.ptmTyping = new AbortController());
   document.addEventListener("beforeinput", halfWidth, { signal });
-  document.addEventListener("keydown", seek, { signal });
   document.addEventListener("animationstart", focusSearch, { signal });
   document.addEventListener("input", typed, { signal });
   document.addEventListener("compositionend", typed, { signal });
+  if (data.tabs) showFrame(component, signal);
 }

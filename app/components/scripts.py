@@ -28,12 +28,13 @@ _HEADERS = {
 _files: dict[str, bytes] = {}
 
 
-def component(name: str, script: str) -> ComponentRenderer:
+def component(name: str, script: str, *, isolate_styles: bool = True) -> ComponentRenderer:
     """Register a component whose `script` is a module with a default export."""
     code = script.encode()
     file = f"{name}.{sha256(code).hexdigest()[:12]}.js"
     _files[file] = code
-    return st.components.v2.component(name, js=_LOADER % f"{_FOLDER}/{file}")
+    loader = _LOADER % f"{_FOLDER}/{file}"
+    return st.components.v2.component(name, js=loader, isolate_styles=isolate_styles)
 
 
 def route() -> Route:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 import streamlit as st
@@ -9,6 +10,7 @@ from streamlit.testing.v1 import AppTest
 
 from app import charts, controls, draw, page, text
 from app.address import Address
+from app.roundtrip import Query
 from ptm_core.errors import LabError
 from ptm_core.settings import Configurable, setting
 from ptm_core.text import from_markup, read
@@ -128,8 +130,9 @@ def test_the_manuals_view_draws(pytestconfig):
 def test_a_widget_reported_without_a_change_stores_nothing(monkeypatch):
     monkeypatch.setattr(controls.st, "session_state", state := {})
     monkeypatch.setattr(controls, "language", lambda: "en")
-    stored = []
-    shared = controls.bound(Address("train", {}, {}), "loss", "all", stored.append)
+    monkeypatch.setattr(controls.st, "query_params", SimpleNamespace(to_dict=dict))
+    stored, (query, _) = [], Query.of_page("train")
+    shared = controls.bound(Address("train", query, {}), "loss", "all", stored.append)
     for reported in ("all", "mlm"):
         state[shared["key"]] = reported
         shared["on_change"]()

@@ -4,7 +4,7 @@ import pytest
 
 from app.address import link
 from ptm_core.objectives import SCHEMES
-from tests.pages import checked, figures, notes, widget
+from tests.pages import checked, figures, notes, press, widget
 
 LONG = "one two three four five six seven eight nine ten"
 
@@ -46,7 +46,7 @@ def test_a_slider_whose_range_changes_is_built_anew(open_page):
 def test_positions_go_when_the_example_changes_with_the_language(open_page):
     app = open_page("/?chosen=2&lang=en")
     assert figures(app)["figure"]["chosen"] == [2]
-    checked(widget(app, "button_group", "lang").set_value("zh").run())
+    press(app, ("language", "zh"))
     assert figures(app)["figure"]["chosen"] == []
     assert not notes(app, "warning")
 

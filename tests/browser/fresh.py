@@ -38,6 +38,7 @@ class Shown:
     figures: dict = field(default_factory=dict)
     charts: dict = field(default_factory=dict)
     words: list = field(default_factory=list)
+    frame: dict = field(default_factory=dict)  # the view and the language that are lit
     # Only a new session knows these.
     widgets: dict = field(default_factory=dict)  # the kind and the message of each control
     popovers: dict = field(default_factory=dict)  # their ids
@@ -49,7 +50,7 @@ class Shown:
 
     def differences(self, fresh):
         found = list(self.faults)
-        for part in ("controls", "figures", "charts"):
+        for part in ("controls", "figures", "charts", "frame"):
             ours, theirs = getattr(self, part), getattr(fresh, part)
             for key in sorted(ours.keys() | theirs.keys()):
                 if ours.get(key) != theirs.get(key):
@@ -80,6 +81,11 @@ def _figure(data):
     return drawn
 
 
+def _frame(data):
+    lit = {"view": data["view"]} if data.get("tabs") else {}
+    return lit | {"language": data["language"]} if "tabs" in data else {}
+
+
 def _chart(traces):
     packed = ((trace.get(axis) for axis in "xyz") for trace in traces)
     return [[v["bdata"] if isinstance(v, dict) else v for v in values] for values in packed]
@@ -100,6 +106,7 @@ def on_screen(page):
         {key: _figure(data) for key, data in seen["figures"].items()},
         {key: _chart(json.loads(data)) for key, data in seen["charts"].items()},
         sorted(_words(seen["words"])),
+        dict(control.split("/") for control in seen["lit"]),
         open=seen.get("open"),
         folds=seen["folds"],
         faults=seen["faults"],
@@ -159,6 +166,8 @@ def fresh(lab, parameters, popover=None, folds=()):
             shown.widgets[control] = (kind, element)
         elif kind == "bidi_component" and element.bytes:
             shown.figures[_key(element.id)] = _figure(element.bytes)
+        elif kind == "bidi_component" and element.component_name == "ptm_frame":
+            shown.frame = _frame(json.loads(element.json))
         elif kind == "plotly_chart":
             shown.charts[_key(element.id)] = _chart(json.loads(element.spec)["data"])
         elif kind == "html":

@@ -51,6 +51,7 @@
   }
   const opener = document.querySelector('[data-testid="stPopoverButton"][aria-expanded="true"]');
   seen.open = opener && /st-key-(\S+)/.exec(opener.closest('[class*="st-key-"]').className)[1];
+  seen.lit = all(document, '.ptm-frame :is([aria-current], [aria-pressed="true"])').map((each) => each.dataset.control);
   seen.folds = all(document, "details[open] > summary p").map((label) => label.textContent);
   return seen;
 }

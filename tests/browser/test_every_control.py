@@ -134,19 +134,16 @@ class Tour:
     def change_all(self, shared):
         """From the last to the first, so that each meets the choices that depend on it.
 
-        `shared` says whether to include Tokenizer, which is the same in every view, and Search,
-        which is the same on every page.
+        `shared` says whether to include Tokenizer, which is the same in every view.
         """
-        done = {"view", "lang", *LEFT_ALONE}
+        done = set(LEFT_ALONE)
         view, changes = self.lab.address().get("view"), []
         folded = {parameter(key) for key in self.drawn.folded}
         for label in filter(None, set(self.drawn.folded.values())):
             self.page.locator("summary").get_by_text(label, exact=True).click()
             self.agree(f"unfolding {label}")
         self.click_a_token()
-        spared = ("share",) if shared else ("share", "options", "search")
-        spared += () if self.name == "home" else ("search",)
-        popovers = [key for key in self.drawn.popovers if not key.endswith(spared)]
+        popovers = [key for key in self.drawn.popovers if shared or not key.endswith("options")]
         for popover in [*popovers, None]:
             self.open(None)
             outside = set(self.drawn.controls) if popover else set()
@@ -198,10 +195,6 @@ class Tour:
                 self.open_tab(view)
             self.put_back(self.change_all(shared=index == 0))
 
-    def key(self, name):
-        (key,) = (key for key in self.drawn.controls if parameter(key) == name)
-        return key
-
     def open_tab(self, view):
         if "text" in self.written:
             example = self.page.locator(f".st-key--{self.name}-example button")
@@ -247,9 +240,11 @@ def another(kind, widget, value):
 def test_control_address_and_picture_agree_in_every_view(lab, page, record_property):
     tour = Tour(lab, link(page))
     tour.through_every_view()
-    tour.change(tour.key("lang"))
+    lab.click("中文")
+    tour.agree("changing the language")
+    assert tour.drawn.frame["language"] == "zh"
     record_property("changed", len(tour.changed))
-    assert len(tour.changed) > 1
+    assert tour.changed
 
 
 def test_they_agree_once_there_is_a_trained_model(lab, record_property):

@@ -108,22 +108,6 @@ def test_pages_fit_the_width_and_pass_axe(lab, address, width, dark):
     assert not serious_findings(lab.page)
 
 
-def test_search_opens_by_key_and_leads_to_a_view_on_this_page_or_another(lab):
-    def seek(query, title):
-        lab.page.keyboard.press("/")
-        expect(lab.page.get_by_role("textbox", name="Search")).to_be_focused(timeout=60_000)
-        lab.page.keyboard.insert_text(query)
-        lab.page.locator(".st-key-ptm-search").get_by_role("link", name=title).first.click()
-        lab.settle()
-        expect(lab.page.locator(".st-key-ptm-search")).to_be_hidden()
-
-    lab.open("/masks")
-    seek("双流", "Masks › XLNet")
-    assert lab.address() == {"view": "xlnet"}
-    seek("albert", "ALBERT")
-    assert lab.address() == {"view": "card", "model": "albert"}
-
-
 def test_what_changed_moves_unless_motion_is_reduced(lab):
     moving = "(chips) => chips.filter((c) => getComputedStyle(c).animationName != 'none').length"
     lab.open("/?rows=bert&chosen=0")

@@ -3,17 +3,12 @@ import io
 import zipfile
 
 from app.roundtrip import Query
-from app.views.learn import VIEWS
 from ptm_core.course.worksheet import make_worksheets
-from tests.pages import captions, checked, figures, widget
+from tests.pages import captions, checked, figures, press, widget
 
 
 def visit(app, view):
-    if VIEWS[view].secondary:
-        app.menu_button[0].click(view)
-    else:
-        widget(app, "button_group", "view").set_value(view)
-    return checked(app.run())
+    return press(app, ("view", view))
 
 
 def test_one_file_holds_the_sheets_and_key_of_what_was_just_typed(open_page):

@@ -1,0 +1,38 @@
+"""What the server makes of presses on a page's tabs and tools."""
+
+import time
+
+import pytest
+
+from tests.pages import checked, frame, press
+
+
+def test_several_presses_in_one_message_all_count(open_page):
+    app = press(open_page("/masks"), ("view", "cost"), ("language", "zh"), ("display", "presenter"))
+    _, data = frame(app)
+    assert (data["view"], data["language"], data["presenting"]) == ("cost", "zh", True)
+
+
+def test_presses_that_an_earlier_session_obeyed_do_not_count_again(open_page):
+    """A browser goes on repeating them after the server has restarted."""
+    key, before = frame(open_page("/masks"))
+    time.sleep(0.005)
+    app = open_page("/masks")
+    app.session_state[key] = {"presses": [[before["heard"] + 1, "view", "cost"]]}
+    assert frame(checked(app.run()))[1]["view"] == "compare"
+
+
+@pytest.mark.parametrize(
+    "presses",
+    [7, [None], [["x", "view", "cost"]], [[2**60, "view", "x"], [2**61, "language", "x"]]],
+)
+def test_what_is_no_press_changes_nothing(open_page, presses):
+    app = open_page("/masks")
+    app.session_state[frame(app)[0]] = {"presses": presses}
+    _, data = frame(checked(app.run()))
+    assert (data["view"], data["language"], dict(app.query_params)) == ("compare", "en", {})
+
+
+def test_the_open_views_own_tab_keeps_its_step(open_page):
+    app = press(open_page("/masks?view=reach&step=3"), ("view", "reach"))
+    assert app.session_state["roundtrip/query"]["step"] == "3"
