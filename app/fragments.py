@@ -1,6 +1,7 @@
 """Rerun only what changed: a control reruns its view, and Re-roll only the picture."""
 
 from collections.abc import Callable
+from functools import wraps
 
 import streamlit as st
 
@@ -51,6 +52,22 @@ def alone(
         part(now)
 
     fragment()
+
+
+def polling(seconds: float | None) -> Callable[[Callable[[], None]], Callable[[], None]]:
+    """Decorates a panel that draws itself again every so many `seconds`, if any are given."""
+
+    def decorate(draw_panel: Callable[[], None]) -> Callable[[], None]:
+        @st.fragment(run_every=seconds)
+        @wraps(draw_panel)
+        def panel() -> None:
+            if roundtrip.unannounced():  # the rest of the page must follow its address
+                st.rerun()
+            draw_panel()
+
+        return panel
+
+    return decorate
 
 
 def of_seed(at: Address, rest: Callable[[], None]) -> None:

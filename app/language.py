@@ -20,7 +20,7 @@ def language() -> Language:
 
 def settle_language() -> None:
     """Take the language from the address, else the session, else the browser."""
-    if roundtrip.behind():
+    if roundtrip.address_behind():
         pass  # the message repeats an old address
     elif st.query_params.get("lang") in LANGUAGES:
         st.session_state["language"] = st.query_params["lang"]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from app import draw
+from app import draw, fragments
 from app.address import Address
 from app.language import say, t
 from app.visitor import backend
@@ -66,7 +66,7 @@ def offer(at: Address, *wanted: Judge, name: str = "offer") -> bool:
     busy = [each for each in downloads if each.busy]
     key = at.key(f"{name}/{'+'.join(missing)}")
 
-    @st.fragment(run_every=POLL_SECONDS if busy else None)
+    @fragments.polling(POLL_SECONDS if busy else None)
     def panel() -> None:
         if not all(each.busy for each in busy):
             st.rerun()

@@ -23,6 +23,7 @@ class Query(MutableMapping[str, str]):
         self.page = page
         self.turn = 0  # the number of the last run
         self.ended = 0  # that of the last to have drawn its number
+        self.unannounced = False  # a callback has changed it, and no run has begun since
         self.widgets: dict[str, _Widget] = {}  # by key
         self._given: dict[str, str] = {}
         self._earlier: deque[dict[str, str]] = deque(maxlen=_MOST_IN_FLIGHT)
@@ -36,7 +37,7 @@ class Query(MutableMapping[str, str]):
             query = st.session_state[_QUERY] = cls(page)
         elif sent == query._given:
             return query, False
-        elif sent in query._earlier and behind():
+        elif sent in query._earlier and address_behind():
             st.query_params.from_dict(query._given)
             return query, False
         query._given = sent
@@ -51,6 +52,7 @@ class Query(MutableMapping[str, str]):
         if st.session_state.get(_QUERY) is self:  # or a control of the last page has spoken late
             self._earlier.append(self._given)
             self._given = dict(parameters)
+            self.unannounced = self.ended == self.turn
             st.query_params.from_dict(self._given)
 
     def __getitem__(self, name: str) -> str:
@@ -82,6 +84,21 @@ def behind() -> bool:
     """
     query: Query | None = st.session_state.get(_QUERY)
     return query is not None and st.session_state.get(query.turn_key, query.turn) != query.turn
+
+
+def unannounced() -> bool:
+    """Whether the address has changed with no new number to show for it.
+
+    A poll can carry a press ahead of the press's own message, and a second press can end a run
+    between its callbacks and its page.
+    """
+    query: Query | None = st.session_state.get(_QUERY)
+    return query is not None and query.unannounced
+
+
+def address_behind() -> bool:
+    """Whether this message may repeat an address that has been changed since."""
+    return unannounced() or behind()
 
 
 @dataclass
@@ -146,6 +163,7 @@ def begin() -> None:
             widget.in_flight.clear()
     st.session_state[query.turn_key] = query.turn + 1
     query.turn += 1
+    query.unannounced = False
 
 
 def end() -> None:

@@ -1,5 +1,7 @@
 """Controls on a poor network, and choices that must follow their text."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -123,3 +125,32 @@ def test_fields_take_what_a_chinese_input_method_types(lab):
     lab.settle()
     (note,) = lab.notes()
     assert f"“9” does not fit here, so {order.input_value()} is used" in note
+
+
+# Holds the press's own message back until a poll, which carries the press too, has gone before it.
+_POLL_FIRST = """() => {
+  const send = WebSocket.prototype.send;
+  let own;
+  WebSocket.prototype.send = function (frame) {
+    const carries = new TextDecoder().decode(frame).includes('"presses"');
+    if (carries && !own) return void (own = frame.slice());
+    send.call(this, frame);
+    if (!carries) return;
+    WebSocket.prototype.send = send;
+    setTimeout(() => (send.call(this, own), (window.ptmOvertaken = true)), 300);
+  };
+}"""
+
+
+def test_a_press_is_not_undone_when_a_poll_overtakes_it(lab):
+    lab.open("/train?lang=en&layers=1&width=32&batch=2&steps=3000")
+    lab.page.get_by_role("button", name=re.compile("(^| )Train$")).click()
+    lab.page.get_by_role("button", name="Pause").wait_for()
+    lab.page.evaluate(_POLL_FIRST)
+    press(lab, "中文")
+    lab.page.wait_for_function("window.ptmOvertaken")
+    lab.settle()
+    shown = lab.page.get_by_role("button", name=re.compile("Stop|停止"))
+    words, address = shown.inner_text(), lab.address()
+    shown.click()
+    assert "停止" in words and address["lang"] == "zh"

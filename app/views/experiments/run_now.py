@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from app import controls, draw, jobs, provenance, runs
+from app import controls, draw, fragments, jobs, provenance, runs
 from app.address import Address, link
 from app.language import say, t
 from app.views.train.material import OWN, own_source
@@ -155,7 +155,7 @@ def _watch(at: Address, experiment: Experiment) -> None:
 
     every, groups = interval(), {job.group for job in _unfinished(experiment)}
 
-    @st.fragment(run_every=every)
+    @fragments.polling(every)
     def progress() -> None:
         if interval() != every:
             st.rerun()

@@ -23,7 +23,6 @@ def _slide(at: Address, deck: Deck) -> int:
 
 
 def shows_a_slide(at: Address) -> bool:
-    showing.catch_up(at)
     deck = _decks().get(at.get("deck") or LECTURE)
     return deck is not None and bool(_slide(at, deck))
 

@@ -16,21 +16,13 @@ from app.views.learn.room.live import ask_button
 from ptm_core.messages import LANGUAGES
 
 _LABELS = ("controls", "back", "next", "finish", "slides", "notes", "window", "screen", "exit")
-_LEAVING, _CHOSEN, _WISHED = "learn/leaving", "learn/chosen", "learn/wished"
+_LEAVING, _CHOSEN = "learn/leaving", "learn/chosen"
 
 
 @cache
 def _footer_component() -> ComponentRenderer:
     script = markup.source("fit.js") + markup.source("footer.js")
     return st.components.v2.component("ptm_deck", js=script, isolate_styles=False)
-
-
-def catch_up(at: Address) -> None:
-    """Turn to the slide that was last asked for.
-
-    A panel that polls can cut that run short, and its own message repeats the old address.
-    """
-    at.set(**st.session_state.pop(_WISHED, {}))
 
 
 def show(at: Address, deck: Deck, number: int) -> None:
@@ -94,11 +86,11 @@ def _footer(at: Address, deck: Deck, number: int, step: int) -> None:
             at.set(lang=spoken)
         elif wish.get("slide"):
             step = None if wish.get("step") == 1 else wish.get("step")
-            st.session_state[_WISHED] = {"slide": wish["slide"], "step": step}
+            at.set(slide=wish["slide"], step=step)
         elif deck.exit[language()]:
             st.session_state[_LEAVING] = True
         else:
-            st.session_state[_WISHED] = {"slide": None, "step": None}
+            at.set(slide=None, step=None)
 
     key, spoken = at.key("deck"), language()
     heard, changed = roundtrip.listen(key, "wish", store)

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from app import draw, jobs
+from app import draw, fragments, jobs
 from app.address import Address
 from app.language import say, t
 from ptm_core.figures import Label
@@ -21,7 +21,7 @@ def live(at: Address, busy: Callable[[], bool], body: Callable[[], None]) -> Non
 
     every = interval()
 
-    @st.fragment(run_every=every)
+    @fragments.polling(every)
     def panel() -> None:
         with st.container(gap="xsmall", key=f"ptm-live{at.scope}"), draw.guard():
             if interval() != every:

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from app import draw, share
+from app import draw, fragments, share
 from app.address import Address, link
 from app.language import t
 from app.rooms.records import Teaching
@@ -44,7 +44,7 @@ def card(code: str, size: str = "") -> None:
 
 
 def show(teaching: Teaching) -> None:
-    @st.fragment(run_every=POLL_SECONDS)
+    @fragments.polling(POLL_SECONDS)
     def joined() -> None:
         with draw.guard():
             draw.caption(t("rooms.joined", count=len(teaching.members())))

@@ -9,7 +9,7 @@ from html import escape
 
 import streamlit as st
 
-from app import draw
+from app import draw, fragments
 from app.address import Address
 from app.language import language, say, t
 from app.rooms.questions import Posed, Question, folded, picks, pose
@@ -63,7 +63,7 @@ def ask_button(
             teaching.advance(asked, "closed")
         st.session_state[_ENLARGED] = (key, asked.id)
 
-    @st.fragment(run_every=POLL_SECONDS)
+    @fragments.polling(POLL_SECONDS)
     def count() -> None:
         with draw.guard():
             words = t(
@@ -101,7 +101,7 @@ def _shrink() -> None:
 
 
 def panel(at: Address, code: str) -> None:
-    @st.fragment(run_every=POLL_SECONDS)
+    @fragments.polling(POLL_SECONDS)
     def follow() -> None:
         with draw.guard():
             teaching = current(code)
