@@ -7,6 +7,7 @@ sent whole, waits for a model, or has had its time.
 """
 
 import asyncio
+import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -19,9 +20,16 @@ AT_ONCE = 2
 """One run can draw while the other's messages are sent."""
 TURN_SECONDS = 0.2
 """A run that takes longer goes on beside the next ones."""
+BRIEF_SECONDS = 0.0003
+"""While one does, no thread keeps the interpreter for longer than this when another wants it.
+
+A prediction asks for it some hundreds of times, and Python's usual 5 ms would make that seconds.
+"""
 
 _HEADER = "ptm-lab-socket"  # tells a run which socket asked for it
 _ends: dict[str, Callable[[], object]] = {}  # of each socket's turn, from any thread
+_overdue: set["_Socket"] = set()
+_USUAL_SECONDS = sys.getswitchinterval()
 
 
 class TakingTurns:
@@ -54,24 +62,32 @@ class _Socket:
     def __init__(self, receive: Receive, send: Send, free: asyncio.Semaphore) -> None:
         self._receive, self._send, self._free = receive, send, free
         self._turn: asyncio.TimerHandle | None = None
+        self._running = False  # Streamlit answers nothing to a poll of a panel that has gone
 
     async def receive(self) -> Message:
         message = await self._receive()
         if not self._turn and _asks_for_a_run(message.get("bytes") or b""):
             await self._free.acquire()
-            self._turn = asyncio.get_running_loop().call_later(TURN_SECONDS, self.end_turn)
+            self._turn = asyncio.get_running_loop().call_later(TURN_SECONDS, self._time_up)
         return message
 
     async def send(self, message: Message) -> None:
-        if self._turn and _ends_a_run(message.get("bytes") or b""):
-            self.end_turn()
+        if self._turn or self._running:
+            self._running = not _ends_a_run(message.get("bytes") or b"")
+            if not self._running:
+                self.end_turn()
         await self._send(message)
 
-    def end_turn(self) -> None:
+    def _time_up(self) -> None:
+        self.end_turn(overdue=self._running)
+
+    def end_turn(self, overdue: bool = False) -> None:
         if self._turn:
             self._turn.cancel()
             self._turn = None
             self._free.release()
+        (_overdue.add if overdue else _overdue.discard)(self)
+        sys.setswitchinterval(BRIEF_SECONDS if _overdue else _USUAL_SECONDS)
 
 
 def _asks_for_a_run(data: bytes) -> bool:

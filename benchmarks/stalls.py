@@ -30,7 +30,12 @@ MOST_SECONDS = 1.0
 _SENTENCE = "The old ferry left the harbor at dawn with forty people on board. "
 _PAGE = _SENTENCE * 36  # about 500 tokens
 _GUESS = "the very old and slow ferry from the north harbor of town"  # 12 tokens
+_CHINESE = ("清晨，那艘旧渡轮载着四十名乘客离开了哈尔滨的码头。" * 900)[:MAX_CHARACTERS]
 HEAVY = {
+    "1,000 draws of MacBERT, in Chinese": link(
+        "objectives", view="tally", scheme="macbert", text=_CHINESE
+    ),
+    "four tokenizers on the longest text": link("tokenizers", text=_CHINESE),
     "three blanks in 500 tokens": link(
         "predict", view="independence", **{"text-new-york": f"{_PAGE}It was [MASK] [MASK] [MASK]."}
     ),

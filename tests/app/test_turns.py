@@ -1,6 +1,7 @@
 """Requests for runs wait for their turn, and no socket can keep one."""
 
 import asyncio
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -10,6 +11,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from app import turns
 
 RUN = BackMsg(rerun_script={"page_name": "masks"})
+DRAWN = ForwardMsg(delta={"new_element": {"html": {"body": "x"}}})
 FINISHED = ForwardMsg(script_finished=ForwardMsg.FINISHED_SUCCESSFULLY)
 
 
@@ -58,7 +60,7 @@ def test_runs_begin_in_order_as_earlier_ones_are_sent_whole():
     async def visit():
         server = Server()
         await server.ask("abdc")
-        await server.answer("a", ForwardMsg(delta={"new_element": {"html": {"body": "x"}}}))
+        await server.answer("a", DRAWN)
         assert await server.begun() == "ab"
         for _ in range(2):  # the end of a run that had no turn frees none
             await server.answer("a")
@@ -99,6 +101,23 @@ def test_a_run_that_never_ends_loses_its_turn(monkeypatch):
         await server.ask("abcd")
         await asyncio.sleep(0.05)
         assert await server.begun() == "abcd"
+
+    asyncio.run(visit())
+
+
+def test_threads_change_often_only_while_a_run_that_began_is_overdue(monkeypatch):
+    monkeypatch.setattr(turns, "TURN_SECONDS", 0.3)
+    usual = sys.getswitchinterval()
+
+    async def visit():
+        server = Server()
+        await server.ask("ab")
+        await server.answer("a", DRAWN)  # and b is never answered
+        assert sys.getswitchinterval() == usual
+        await asyncio.sleep(0.35)
+        assert sys.getswitchinterval() < usual / 10
+        await server.answer("a")
+        assert sys.getswitchinterval() == pytest.approx(usual, rel=0.01)
 
     asyncio.run(visit())
 

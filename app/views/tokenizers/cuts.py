@@ -3,7 +3,10 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
 
 from app.language import t
 from ptm_core.figures import Chip, Row, TokenFigure
@@ -47,19 +50,24 @@ def by_character(text: str) -> Cut:
 
 
 def by_tokenizer(text: str, tokenizer: Tokenizer, method: str, source: str) -> Cut:
+    @cache  # a long text repeats its tokens
+    def face(token_id: int) -> tuple[str, str, str]:
+        """Its spelling, its legible form and its tone."""
+        spelling = tokenizer.token(token_id)
+        if token_id == tokenizer.specials.unknown:
+            return spelling, spelling, "bad"
+        if method != "byte-bpe":
+            return spelling, spelling, "plain"
+        whole = "\ufffd" not in tokenizer.decode(np.array([token_id]))
+        return spelling, legible(spelling), "plain" if whole else "special"
+
     ids, offsets = tokenizer.encode(text)
     tokens: list[Token] = []
     for token_id, (start, end) in zip(ids.tolist(), offsets.tolist(), strict=True):
-        spelling = tokenizer.token(token_id)
+        spelling, shown, tone = face(token_id)
         if spelling[0] in "▁Ġ":
             start, end = _with_space(text, start, end, tokens[-1].end if tokens else 0)
-        token = Token(spelling, spelling, token_id, start, end)
-        if token_id == tokenizer.specials.unknown:
-            token = replace(token, tone="bad")
-        elif method == "byte-bpe":
-            whole = "\ufffd" not in tokenizer.decode(ids[len(tokens) : len(tokens) + 1])
-            token = replace(token, legible=legible(spelling), tone="plain" if whole else "special")
-        tokens.append(token)
+        tokens.append(Token(spelling, shown, token_id, start, end, tone))
     rows = tokenizer.size if isinstance(tokenizer, LearnedTokenizer) else None
     vocabulary = getattr(tokenizer, "published", rows)
     lossless = tokenizer.decode(ids) == text
