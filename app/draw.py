@@ -213,6 +213,25 @@ def guard() -> Iterator[None]:
         _paragraph(t("shell.unexpected"), 'class="ptm-note error ptm-unexpected" role="alert"')
 
 
+def dialog(
+    title: str,
+    contents: Callable[[], None],
+    on_dismiss: Callable[[], None],
+    width: Literal["medium", "large"] = "medium",
+) -> None:
+    """Open one over the page. Its controls rerun `contents` alone."""
+
+    @st.dialog(title, width=width, on_dismiss=on_dismiss)
+    def opened() -> None:
+        # A dialog lies outside the element that tells light from dark.
+        scheme = "dark" if st.context.theme.type == "dark" else "light"
+        st.html(f'<style>[data-testid="stDialog"]{{color-scheme:{scheme}}}</style>')
+        with guard():
+            contents()
+
+    opened()
+
+
 @contextmanager
 def fold(label: str, *, expanded: bool = False) -> Iterator[None]:
     with st.expander(label, expanded, type="compact"):

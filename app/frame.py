@@ -6,7 +6,7 @@ when several are made within one round trip, and none counts twice.
 """
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -112,12 +112,9 @@ def dialog(at: Address) -> None:
     def close() -> None:
         at.memory.dialog = ""
 
-    def opened(title: str, contents: Callable[[Address], None]) -> None:
-        st.dialog(t(title), width="medium", on_dismiss=close)(draw.guard()(contents))(at)
-
     if at.memory.dialog == "share":
-        opened("shell.share.label", share.links)
+        draw.dialog(t("shell.share.label"), lambda: share.links(at), close)
     elif at.memory.dialog == "search":
         from app import search
 
-        opened("shell.search", search.panel)
+        draw.dialog(t("shell.search"), lambda: search.panel(at), close)

@@ -157,5 +157,7 @@ def _results(kind: str, entries: list[Entry]) -> None:
     with st.container(gap=None):
         st.html(f'<h2 class="ptm-kind">{html.escape(heading)}</h2>')
         for entry in shown:
-            title, about = (literal(each[language()]) for each in (entry.title, entry.about))
+            title, about = (
+                literal(each[language()].replace("`", "")) for each in (entry.title, entry.about)
+            )
             controls.go(f"**{title}** {about}", entry.address[language()])

@@ -152,6 +152,7 @@ def _warm_up() -> None:
     try:
         warm_workers()
         warm_judges()
+        warm_tokenizers()
     except (LabError, RuntimeError) as error:  # whoever needs what failed will be told again
         logging.getLogger("ptm_lab").warning("The warm-up stopped: %s", error)
     gc.freeze()  # what is loaded by now stays, so the collector need not walk through it again
@@ -173,3 +174,11 @@ def warm_judges() -> None:
         judge = judge_for(task, "en")
         if judge and judge.ready():
             warm(replace(judge, backend=inference_queue().backend()), task)
+
+
+def warm_tokenizers() -> None:
+    """Those that are on disk. Loading one in class would hold up every page for a moment."""
+    from ptm_core.text import TOKENIZERS, get_tokenizer, tokenizer_ready
+
+    for name in filter(tokenizer_ready, TOKENIZERS):
+        get_tokenizer(name, download=False)

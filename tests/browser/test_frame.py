@@ -67,6 +67,18 @@ def test_search_opens_by_key_and_leads_to_a_view_on_this_page_or_another(lab):
     assert lab.address() == {"view": "card", "model": "albert"}
 
 
+@pytest.mark.parametrize("tool", ["Search", "Share"])
+def test_a_dialog_can_be_read_in_the_dark(lab, tool):
+    lab.open("/masks", dark=True)
+    lab.click(tool)
+    colour = "caption => getComputedStyle(caption).color"
+    inside, outside = (
+        lab.page.get_by_test_id(place).locator(".ptm-caption").first.evaluate(colour)
+        for place in ("stDialog", "stMain")
+    )
+    assert inside == outside
+
+
 def test_share_stays_closed_once_it_is_closed_and_opens_again_on_the_new_draw(lab):
     lab.open("/objectives?seed=3")
     for seed in (3, 4):

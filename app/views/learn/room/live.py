@@ -73,12 +73,8 @@ def ask_button(
                 f'<p class="ptm-note" role="status"><b>{escape(words)}</b></p>', width="content"
             )
 
-    @st.dialog(t("rooms.ask"), width="large", on_dismiss=_shrink)
-    def dialog() -> None:
+    def enlarged() -> None:
         markup.style("room")
-        # A dialog lies outside the element that tells light from dark.
-        scheme = "dark" if st.context.theme.type == "dark" else "light"
-        st.html(f'<style>[data-testid="stDialog"]{{color-scheme:{scheme}}}</style>')
         panel(at, teaching.room.code)
 
     with st.container(horizontal=True, vertical_alignment="center", width="content", gap="xsmall"):
@@ -93,7 +89,7 @@ def ask_button(
                 on_click=act(partial(enlarge, close)),
             )
     if st.session_state.get(_ENLARGED) == (key, asked.id):
-        dialog()
+        draw.dialog(t("rooms.ask"), enlarged, _shrink, "large")
 
 
 def _shrink() -> None:
