@@ -75,7 +75,6 @@ class AddressHistory:
     typed: set[str] = field(default_factory=set)  # parameters from outside that have yet to fit
     dropped: dict[str, str] = field(default_factory=dict)  # values that the last change made unfit
     subject: str | None = None  # marks the text that the positions count
-    dialog: str = ""  # "search" or "share", while it is open
 
 
 @dataclass

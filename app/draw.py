@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
@@ -18,8 +18,10 @@ from ptm_core.errors import LabError
 from ptm_core.figures import Figure, Label
 from ptm_core.messages import Message
 
+T = TypeVar("T")
 Rows = Sequence[Mapping[str, object]]
 
+_DIALOG_TURN = "dialog/turn"
 _STOPS = tuple(".!?。！？")
 _log = logging.getLogger("ptm_lab")
 
@@ -215,11 +217,12 @@ def guard() -> Iterator[None]:
 
 def dialog(
     title: str,
-    contents: Callable[[], None],
+    contents: Callable[[], T],
     on_dismiss: Callable[[], None],
     width: Literal["medium", "large"] = "medium",
-) -> None:
-    """Open one over the page. Its controls rerun `contents` alone."""
+) -> T | None:
+    """Open one over the page, unless this run has one already. Returns what `contents` does."""
+    returned: list[T] = []
 
     @st.dialog(title, width=width, on_dismiss=on_dismiss)
     def opened() -> None:
@@ -227,9 +230,12 @@ def dialog(
         scheme = "dark" if st.context.theme.type == "dark" else "light"
         st.html(f'<style>[data-testid="stDialog"]{{color-scheme:{scheme}}}</style>')
         with guard():
-            contents()
+            returned[:] = [contents()]
 
-    opened()
+    if st.session_state.get(_DIALOG_TURN) != (turn := roundtrip.turn()):
+        st.session_state[_DIALOG_TURN] = turn
+        opened()
+    return next(iter(returned), None)
 
 
 @contextmanager

@@ -10,8 +10,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from app import components, cookie, draw, roundtrip, share
+from app import components, cookie, draw, roundtrip
 from app.address import Address
 from app.language import choose_language, has, language, t
 from app.server import base_path
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 Views = Mapping[str, "View"]
 
-_HEARD = "roundtrip/heard"
+_HEARD, _DIALOG = "roundtrip/heard", "frame/dialog"
 
 
 def unseen() -> None:
@@ -96,7 +97,7 @@ def _press(at: Address, known: Views, control: str, value: str) -> None:
         st.session_state["presenting"] = presenting = value == "presenter"
         at.set(display="presenter" if presenting else None)
     elif control == "dialog":
-        at.memory.dialog = value
+        st.session_state[_DIALOG] = value, None
 
 
 def _open_view(at: Address, known: Views, name: str) -> None:
@@ -106,15 +107,21 @@ def _open_view(at: Address, known: Views, name: str) -> None:
         at.set(view=name, step=None, **changes)
 
 
-def dialog(at: Address) -> None:
-    """Search or Share, if one is open. Call this after the view, whose parameters Share needs."""
+def dialog(at: Address) -> DeltaGenerator | None:
+    """Open Search or Share, before a view that may be slow. Going to another address closes it.
 
-    def close() -> None:
-        at.memory.dialog = ""
+    Returns the place for Share's links, which only the view can tell.
+    """
+    name, opened_at = st.session_state.get(_DIALOG, ("", None))
+    if not name or (opened_at or at.memory) is not at.memory:
+        return None
+    st.session_state[_DIALOG] = name, at.memory
+    if name == "share":
+        return draw.dialog(t("shell.share.label"), st.container, _close)
+    from app import search
 
-    if at.memory.dialog == "share":
-        draw.dialog(t("shell.share.label"), lambda: share.links(at), close)
-    elif at.memory.dialog == "search":
-        from app import search
+    return draw.dialog(t("shell.search"), lambda: search.panel(at), _close)
 
-        draw.dialog(t("shell.search"), lambda: search.panel(at), close)
+
+def _close() -> None:
+    st.session_state.pop(_DIALOG, None)

@@ -18,6 +18,7 @@ from app import (
     kept,
     passcode,
     roundtrip,
+    share,
     visitor,
 )
 from app.address import PAGES, SECTIONS, Address, streamlit_page
@@ -95,12 +96,15 @@ def show(page: str, door: Callable[[], None] | None = None) -> None:
     if door and at.display == "page":
         door()
     _draw_frame(at)
+    sharing = frame.dialog(at)
     if page in _PICTURE_PAGES:
         fragments.alone(at, _body, _of_the_frame, fragments.DAILY)
     else:
         _body(at)
         fragments.run_on_reconnecting()
-    frame.dialog(at)
+    if sharing:
+        with sharing:
+            share.links(at)
 
 
 def _draw_frame(at: Address) -> None:

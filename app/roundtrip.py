@@ -77,6 +77,12 @@ class Query(MutableMapping[str, str]):
         return len(self._given)
 
 
+def turn() -> tuple[int, int]:
+    """Tells this run from every other."""
+    query: Query = st.session_state[_QUERY]
+    return id(query), query.turn
+
+
 def behind() -> bool:
     """Whether the browser wrote this message before it had all of the last run.
 

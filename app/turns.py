@@ -95,4 +95,7 @@ def _asks_for_a_run(data: bytes) -> bool:
 
 
 def _ends_a_run(data: bytes) -> bool:
-    return bool(ForwardMsg.FromString(data).HasField("script_finished"))
+    """A run that ends for a rerun hands its turn on to that."""
+    message = ForwardMsg.FromString(data)
+    goes_on = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+    return message.HasField("script_finished") and not goes_on

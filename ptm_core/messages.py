@@ -8,9 +8,9 @@ An entry holds both languages side by side, with ``{name}`` placeholders::
 """
 
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -33,23 +33,20 @@ def read_entries(file: Path) -> dict[str, dict[str, str]]:
     return dict(_flatten(file.stem, tomllib.loads(file.read_text(encoding="utf-8"))))
 
 
+@lru_cache(maxsize=256)
+def _area(folders: tuple[Path, ...], name: str) -> dict[str, dict[str, str]]:
+    files = (folder / f"{name}.toml" for folder in reversed(folders))
+    return {key: entry for file in files for key, entry in read_entries(file).items()}
+
+
 @dataclass(frozen=True)
 class Catalogue:
     """Folders of message files. A file is read when one of its keys is first asked for."""
 
     folders: tuple[Path, ...]
 
-    @cached_property
-    def _area(self) -> Callable[[str], dict[str, dict[str, str]]]:
-        @lru_cache(maxsize=256)
-        def read(name: str) -> dict[str, dict[str, str]]:
-            files = (folder / f"{name}.toml" for folder in reversed(self.folders))
-            return {key: entry for file in files for key, entry in read_entries(file).items()}
-
-        return read
-
     def _entry(self, key: str) -> dict[str, str] | None:
-        return self._area(key.partition(".")[0]).get(key)
+        return _area(self.folders, key.partition(".")[0]).get(key)
 
     def __contains__(self, key: str) -> bool:
         return self._entry(key) is not None

@@ -1,9 +1,21 @@
 // A page's title and tabs, and the tools in the top bar. app/frame.py makes the data and obeys the presses.
 const LANGUAGES = { en: "EN", zh: "中文" };
 const MOST_REPEATED = 8;
+const CONNECTED = '.stApp[data-test-connection-state="CONNECTED"]';
 
 function add(parent, tag, className = "", text = "") {
   return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
+}
+
+const inNewTab = (click) => click.ctrlKey || click.metaKey || click.shiftKey;
+const dialogIsOpen = () => Boolean(document.querySelector('[data-testid="stDialog"]'));
+
+// What a link or the location names, in whichever language.
+function place({ pathname, search }) {
+  const parameters = new URLSearchParams(search);
+  parameters.delete("lang");
+  parameters.sort();
+  return `${pathname}?${parameters}`;
 }
 
 function icon(parent, name) {
@@ -15,7 +27,7 @@ function control(parent, tag, name, pressed) {
   const made = add(parent, tag);
   made.dataset.control = name;
   made.onclick = (event) => {
-    if (tag === "a" && (event.ctrlKey || event.metaKey || event.shiftKey)) return; // in a new tab
+    if (tag === "a" && inNewTab(event)) return;
     event.preventDefault();
     pressed();
   };
@@ -97,6 +109,7 @@ function showFrame({ data, parentElement: root, setStateValue }, signal) {
   const memory = (root.memory ??= { presses: [], heading: add(root, "div", "ptm-frame") });
   memory.data = data;
   memory.press = (...what) => {
+    if (!document.querySelector(CONNECTED)) return; // a restarted server would not obey it
     const number = Math.max(memory.data.heard, memory.presses.at(-1)?.[0] ?? 0) + 1;
     memory.presses = [...memory.presses, [number, ...what]].slice(-MOST_REPEATED);
     setStateValue("presses", memory.presses);
@@ -107,18 +120,21 @@ function showFrame({ data, parentElement: root, setStateValue }, signal) {
   // "/" opens the search, unless it is being typed.
   const seek = (event) => {
     if (event.key !== "/" || event.composedPath()[0].matches?.("input, textarea")) return;
-    if (!root.isConnected || document.querySelector('[data-testid="stDialog"]')) return;
+    if (!root.isConnected || dialogIsOpen()) return;
     event.preventDefault();
     memory.press("dialog", "search");
   };
   // A new address closes the search. So must a result that leads to the one that is open.
   const found = (event) => {
     const link = event.target.closest?.(".st-key-ptm-search a");
-    if (link?.pathname !== location.pathname || link.search !== location.search) return;
+    if (!link || inNewTab(event) || place(link) !== place(location)) return;
     event.preventDefault();
     event.stopPropagation();
     memory.press("dialog", "");
   };
+  // Left and right must not change the step of the view behind a dialog.
+  const shield = (event) => /^Arrow(Left|Right)$/.test(event.key) && dialogIsOpen() && event.stopPropagation();
+  document.addEventListener("keydown", shield, { signal, capture: true });
   document.addEventListener("keydown", seek, { signal });
   document.addEventListener("click", found, { signal, capture: true });
 }

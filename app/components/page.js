@@ -1,5 +1,5 @@
-// What Streamlit leaves undone: the page's language, the visitor's cookie, a live text area,
-// and numbers typed with a Chinese input method.
+// The frame's entry point. Besides showing it, this does what Streamlit leaves undone: the page's
+// language, the visitor's cookie, a live text area, and numbers typed with a Chinese input method.
 const PAUSE_MS = 500;
 
 // Presses Ctrl+Enter and lets go: while a key seems held, Streamlit ignores its buttons' shortcuts.

@@ -149,12 +149,11 @@ def _warm_up() -> None:
     """Have workers and models ready before they are asked for, but let the first page go first."""
     first_page.wait(UNVISITED_SECONDS)
     time.sleep(SETTLE_SECONDS)
-    try:
-        warm_workers()
-        warm_judges()
-        warm_tokenizers()
-    except (LabError, RuntimeError) as error:  # whoever needs what failed will be told again
-        logging.getLogger("ptm_lab").warning("The warm-up stopped: %s", error)
+    for warm in (warm_workers, warm_judges, warm_tokenizers):
+        try:
+            warm()
+        except (LabError, RuntimeError) as error:  # whoever needs what failed will be told again
+            logging.getLogger("ptm_lab").warning("A part of the warm-up failed: %s", error)
     gc.freeze()  # what is loaded by now stays, so the collector need not walk through it again
 
 

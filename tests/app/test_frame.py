@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from app import draw, page
 from tests.pages import checked, frame, press
 
 
@@ -36,3 +37,13 @@ def test_what_is_no_press_changes_nothing(open_page, presses):
 def test_the_open_views_own_tab_keeps_its_step(open_page):
     app = press(open_page("/masks?view=reach&step=3"), ("view", "reach"))
     assert app.session_state["roundtrip/query"]["step"] == "3"
+
+
+@pytest.mark.parametrize("tool", ["search", "share"])
+def test_a_tools_dialog_opens_before_the_view_runs_and_is_the_only_one(
+    open_page, monkeypatch, tool
+):
+    app, opened = open_page("/learn"), []
+    monkeypatch.setattr(page, "_run", lambda *_: opened.append(draw.dialog("x", lambda: 1, list)))
+    press(app, ("dialog", tool))
+    assert opened == [None] and len(app.get("dialog")) == 1

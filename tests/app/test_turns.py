@@ -61,6 +61,7 @@ def test_runs_begin_in_order_as_earlier_ones_are_sent_whole():
         server = Server()
         await server.ask("abdc")
         await server.answer("a", DRAWN)
+        await server.answer("a", ForwardMsg(script_finished=ForwardMsg.FINISHED_EARLY_FOR_RERUN))
         assert await server.begun() == "ab"
         for _ in range(2):  # the end of a run that had no turn frees none
             await server.answer("a")

@@ -59,12 +59,12 @@ def test_search_opens_by_key_and_leads_to_a_view_on_this_page_or_another(lab):
         lab.settle()
         expect(lab.page.locator(".st-key-ptm-search")).to_be_hidden()
 
-    lab.open("/masks")
+    lab.open("/masks?lang=en")
     for _ in range(2):  # the second time, that view is open already
         seek("双流", "Masks › XLNet")
-        assert lab.address() == {"view": "xlnet"}
+        assert lab.address() == {"view": "xlnet", "lang": "en"}
     seek("albert", "ALBERT")
-    assert lab.address() == {"view": "card", "model": "albert"}
+    assert lab.address() == {"view": "card", "model": "albert", "lang": "en"}
 
 
 @pytest.mark.parametrize("tool", ["Search", "Share"])
@@ -88,3 +88,11 @@ def test_share_stays_closed_once_it_is_closed_and_opens_again_on_the_new_draw(la
         lab.settle()
         lab.click("Re-roll")
         expect(lab.page.get_by_role("dialog")).to_be_hidden()
+
+
+def test_arrow_keys_leave_the_view_behind_a_dialog_alone(lab):
+    lab.open("/masks?view=reach")
+    lab.click("Share")
+    lab.page.keyboard.press("ArrowRight")
+    lab.settle()
+    assert lab.address() == {"view": "reach"}
