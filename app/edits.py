@@ -117,7 +117,7 @@ def make_pair(sentences: Sequence[str], word: int | None = None) -> Pair:
     ]
     if blanks := [pair for pair in pairs if BLANKS.fullmatch(pair.word)]:
         if len(blanks) > 1:
-            raise LabError("pretrained.many_blanks", count=len(blanks), limit=1)
+            raise LabError("pretrained.many_blanks_in_pair", count=len(blanks))
         return blanks[0]
     if word is not None and 0 <= word < len(pairs):
         return pairs[word]

@@ -67,6 +67,8 @@ def test_the_focus_follows_its_word_through_every_edit():
     assert make_pair(["下雨了。", "我们回家。"]).hidden().text == "下雨了。我们回[MASK]。"
     assert make_pair(["A [mask] fell.", "It broke."], word=0).word == "[mask]"
     assert not make_pair(["Rain fell."]).complete
+    with pytest.raises(LabError, match=r"first two sentences.* have 2"):
+        make_pair(["It was [MASK]."] * 6)
 
 
 def test_only_a_move_towards_suspicion_is_noticing():
