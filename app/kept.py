@@ -14,7 +14,7 @@ from ptm_core.messages import Message
 from ptm_core.serving import hosting
 from ptm_core.serving.store import Store, StoreError
 
-WORK = ("text/", "lesson/", "claim/", "exercise/", "place/", "deck/", "prediction/")
+WORK = ("text/", "lesson/", "claim/", "exercise/", "place/", "deck/", "prediction/", "race/")
 """The notes that are a student's work, and so go into its file."""
 
 _SLOT, _FORGOTTEN = "kept", "kept/forgotten"

@@ -20,6 +20,7 @@ from ptm_core.training.finetuning import FineTuning
 from tests.pages import captions, checked, figures, notes, widget
 from tests.serving.support import settle
 from tests.serving.toys import SMALL
+from tests.store.editing import with_one_value_replaced
 
 FORMAT_1 = Path(__file__).with_name("work-1.zip").read_bytes()
 """A file of work from the first release that made them. It must always open."""
@@ -262,13 +263,6 @@ def test_a_wrong_file_is_refused_by_name(make, said, monkeypatch):
         archive.unpack(make())
 
 
-VALUES = some.recursive(
-    some.none() | some.booleans() | some.integers() | some.floats() | some.text(),
-    lambda inner: some.lists(inner, max_size=3) | some.dictionaries(some.text(), inner, max_size=3),
-    max_leaves=4,
-)
-
-
 @some.composite
 def edited(draw):
     """The file with a few bytes changed, or with one value of its JSON replaced."""
@@ -278,13 +272,7 @@ def edited(draw):
             data[at] = draw(some.integers(0, 255))
         return bytes(data)
     name = draw(some.sampled_from([name for name in FILES if name.endswith(".json")]))
-    node = whole = json.loads(FILES[name])
-    while True:
-        key = draw(some.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
-        if not (node[key] and isinstance(node[key], dict | list) and draw(some.integers(0, 4))):
-            break
-        node = node[key]
-    node[key] = draw(VALUES)
+    whole = draw(with_one_value_replaced(FILES[name]))
     return zipped(FILES | {name: json.dumps(whole)}, zipfile.ZIP_STORED)
 
 

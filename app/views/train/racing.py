@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from app import controls, draw, jobs, provenance, runs
+from app import controls, draw, jobs, kept, provenance, runs
 from app.address import Address
 from app.language import say, t
 from app.views.train import buttons, material, panels, race_board
@@ -15,10 +15,12 @@ from ptm_core.errors import LabError
 from ptm_core.recipes import setting_title
 from ptm_core.serving.scheduling import Job
 from ptm_core.training import Source, dumps, loss_title, race
-from ptm_core.training.race import Racer, entrant_title
+from ptm_core.training.race import Racer, entrant_title, results
 
 KIND = "race"
 Racers = list[Job[Racer]]
+_SIZES = {"seed": (0, 0, 2**31 - 1, 1), "layers": (2, 1, 8, 1), "width": (64, 16, 256, 16)}
+_RESULTS, _RESULTS_OF = "race/results", "race/of"
 
 
 def view(at: Address) -> None:
@@ -34,12 +36,7 @@ def view(at: Address) -> None:
             label, hint = t("train.race.budget"), t("train.race.budget_help")
             budget = controls.number(at, "budget", label, race.BUDGET, 10, 1500, 50, help=hint)
             shared = {"budget": budget}
-            sizes = {
-                "seed": (0, 0, 2**31 - 1, 1),
-                "layers": (2, 1, 8, 1),
-                "width": (64, 16, 256, 16),
-            }
-            for key, bounds in sizes.items():
+            for key, bounds in _SIZES.items():
                 shared[key] = controls.number(at, key, say(setting_title(key)), *bounds)
     with st.container():
         text = material.material(at, corpus)
@@ -52,10 +49,7 @@ def view(at: Address) -> None:
     with top:
         buttons.start_button(at, "race", partial(_begin, racers) if racers else None, "flag")
     if raced := [job.value for job in jobs.mine(KIND)]:
-        settings = raced[0].yardstick
-        used = {**settings.all_values(), "budget": settings.steps}
-        made = _facts([each.name for each in raced], raced[0].corpus, {k: used[k] for k in shared})
-        now = _facts(names, text.source if text else None, shared)
+        made, now = _made(raced), _facts(names, text.source if text else None, shared)
         if made != now:
             provenance.show(made, now, t("train.buttons.race"))
         panels.live(at, lambda: any(job.active for job in jobs.mine(KIND)), lambda: _panel(at))
@@ -63,13 +57,22 @@ def view(at: Address) -> None:
             provenance.show(made, now, t("train.buttons.race"))
     else:
         buttons.show_refusal()
+        if kept.get(_RESULTS) and not at.embedded:  # folded, or a rehearsal would spoil the guess
+            draw.fold_drawn_if_open(at, "last", t("train.race.last"), lambda: _last_race(at))
         _invite(racers)
         draw.caption(t("train.race.fair"))
     with draw.fold(t("train.race.how")):
         for key in ("how_budget", "how_probe", "how_order", "how_far"):
             draw.caption(t(f"train.race.{key}"))
-    if shown := [job.value for job in jobs.mine(KIND)] or racers:
+    if shown := raced or racers:
         draw.python(at, _python(shown))
+
+
+def _made(racers: list[Racer]) -> provenance.Facts:
+    yardstick = racers[0].yardstick
+    used = {**yardstick.all_values(), "budget": yardstick.steps}
+    shared = {key: used[key] for key in ("budget", *_SIZES)}
+    return _facts([racer.name for racer in racers], racers[0].corpus, shared)
 
 
 def _facts(names: list[str], text: Source | None, shared: Mapping[str, object]) -> provenance.Facts:
@@ -90,6 +93,15 @@ def _begin(racers: list[Racer]) -> None:
     jobs.start(KIND, race.advance, racers, group=secrets.token_hex(6), shared=public)
     for job in earlier:
         jobs.remove(job.id)
+
+
+def _last_race(at: Address) -> None:
+    """The last that this visitor saw to its end."""
+    with draw.guard():
+        racers = results.loads(kept.get(_RESULTS) or "")
+        _standings(at, racers, ended=True)
+        provenance.show(made := _made(racers), made, "")
+        draw.caption(t("train.race.results_only"))
 
 
 def _invite(racers: list[Racer]) -> None:
@@ -114,6 +126,14 @@ def _panel(at: Address) -> None:
     buttons.show_refusal()
     with st.container():
         panels.errors(found)
+    if ended and kept.get(_RESULTS_OF) != (which := f"{found[0].group}/{len(racers)}"):
+        kept.write({_RESULTS: results.dumps(racers), _RESULTS_OF: which})
+    _standings(at, racers, ended)
+    if ended and at.display != "slide":
+        _keep(at, found)
+
+
+def _standings(at: Address, racers: list[Racer], ended: bool) -> None:
     heading = t("train.race.under_way")
     if ended:
         try:
@@ -128,7 +148,6 @@ def _panel(at: Address) -> None:
         with draw.fold(t("train.race.details")):
             _curves(at, racers)
             draw.table(at, list(map(_row, racers)), "standings", formats=_formats())
-        _keep(at, found)
 
 
 def _pause_or_resume(at: Address, found: Racers) -> None:
@@ -143,9 +162,9 @@ def _pause_or_resume(at: Address, found: Racers) -> None:
 
 
 def _keep(at: Address, found: Racers) -> None:
-    kept = {run.value.weights for run in jobs.mine()}
+    own = {run.value.weights for run in jobs.mine()}
     states = {job.value.name: job.value.state for job in found if job.value.finished}
-    new = {name: state for name, state in states.items() if state and state.weights not in kept}
+    new = {name: state for name, state in states.items() if state and state.weights not in own}
 
     def keep() -> None:
         have = {run.value.weights for run in jobs.mine()}  # again: the click may come twice

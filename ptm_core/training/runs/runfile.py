@@ -63,6 +63,12 @@ def dumps(state: State) -> bytes:
     }
     if source.packed:
         arrays["corpus"] = np.frombuffer(source.packed, dtype=np.uint8)
+    return seal(to_json(state), arrays)
+
+
+def to_json(state: State) -> str:
+    """All of a state but its tensors and the user's text."""
+    source = state.corpus
     run = _Run(
         state.settings.recipe,
         state.settings.to_json(),
@@ -74,7 +80,7 @@ def dumps(state: State) -> bytes:
         Progress(**{field.name: getattr(state, field.name) for field in fields(Progress)}),
         source.overrides,
     )
-    return seal(json.dumps(asdict(run), separators=(",", ":")), arrays)
+    return json.dumps(asdict(run), separators=(",", ":"))
 
 
 def seal(run: str, arrays: Arrays) -> bytes:
@@ -115,9 +121,13 @@ def _checksum(run: str, arrays: Arrays) -> str:
 
 def parse(data: bytes) -> State:
     """Read a run file that we wrote ourselves: its checksum is checked, and nothing is built."""
+    return from_json(*unseal(data))
+
+
+def from_json(text: str, arrays: Arrays) -> State:
+    """The inverse of `to_json`, with whatever of the rest is in `arrays`."""
     from pydantic import TypeAdapter, ValidationError
 
-    text, arrays = unseal(data)
     try:
         run = TypeAdapter(_Run).validate_json(text)
         packed = arrays["corpus"].tobytes() if "corpus" in arrays else b""
@@ -143,7 +153,7 @@ def loads(data: bytes) -> State:
 
     state = parse(data)
     try:
-        if not _consistent(state):
+        if not consistent(state):
             raise LabError("training.file.history")
         if state.corpus.packed:
             state.corpus.open()
@@ -160,7 +170,8 @@ def _group(prefix: str, arrays: Arrays) -> bytes:
     return tensors.save(found) if found else b""
 
 
-def _consistent(state: State) -> bool:
+def consistent(state: State) -> bool:
+    """Whether training could have left this history, and every name in it is known."""
     history = state.history
     steps = [point.step for point in history.points]
     names = {name for losses in history.training for name in losses}
