@@ -25,18 +25,26 @@ MOST_RATIO = 0.5
 ACTIONS = {
     "open /objectives": ("objectives", ""),
     "open /masks": ("masks", ""),
+    "a slider on /masks": (link("masks", text=TEXT), "Tokens"),
     "Re-roll on /": (link("home", text=TEXT), "Re-roll"),
     "Re-roll on /objectives": (link("objectives", text=TEXT), "Re-roll"),
 }
 
 
 async def seconds(site: str, tab: Tab, action: tuple[str, str], repeats: int) -> float:
-    (place, button), rng = action, random.Random(0)
-    press = (await tab.go(place)).buttons[button] if button else ""
+    (place, label), rng = action, random.Random(0)
+    opened = await tab.go(place if label else address(place, rng))
     server = server_at(site)
     before = cpu(server)
-    for _ in range(repeats):
-        page = await (tab.go(press=press) if press else tab.go(address(place, rng)))
+    for count in range(repeats):
+        if label in opened.sliders:
+            page = await tab.go(press=opened.sliders[label], to=(tokens := 8 + count % 8))
+            if not any(f" {tokens**2} " in words for words in page.words):  # its count of pairs
+                raise RuntimeError("The slider did not move")
+        else:
+            page = await (
+                tab.go(press=opened.buttons[label]) if label else tab.go(address(place, rng))
+            )
         if page.errors:
             raise RuntimeError(page.errors[0])
     return (cpu(server) - before) / repeats

@@ -21,6 +21,7 @@ class PageContents:
     errors: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=list)
     buttons: dict[str, str] = field(default_factory=dict)  # label -> id
+    sliders: dict[str, str] = field(default_factory=dict)
 
     def add(self, message: ForwardMsg) -> None:
         element = message.delta.new_element
@@ -35,6 +36,8 @@ class PageContents:
                 (self.errors if wrong else self.words).append(body)
             case "button" if not element.button.disabled:
                 self.buttons[element.button.label] = element.button.id
+            case "slider":
+                self.sliders[element.slider.label] = element.slider.id
 
 
 class Tab:
@@ -42,15 +45,18 @@ class Tab:
         self._socket = socket
         self._cached: dict[str, ForwardMsg] = {}
         self._address, self._page = "/", ""
-        self._fragments: dict[str, str] = {}  # of each button that lies in one
+        self._fragments: dict[str, str] = {}  # of each button or slider that lies in one
         self.asked = 0
         self.polls: dict[str, float] = {}
         """The fragments that the page wants run again, with their intervals."""
 
     async def go(
-        self, address: str | None = None, press: str = "", fragment: str = ""
+        self, address: str | None = None, press: str = "", fragment: str = "", to: int | None = None
     ) -> PageContents:
-        """Open an address, press the button with an id, or run a fragment; wait for the end."""
+        """Open an address, press the button with an id, or run a fragment; wait for the end.
+
+        The id may be a slider's, which is moved `to` a value.
+        """
         self._address, self.asked = address or self._address, self.asked + 1
         parts, request = urlsplit(self._address), BackMsg()
         state = request.rerun_script
@@ -59,7 +65,9 @@ class Tab:
         state.fragment_id = fragment or self._fragments.get(press, "")
         state.is_auto_rerun = bool(fragment)
         state.cached_message_hashes.extend(self._cached)
-        if press:
+        if to is not None:
+            state.widget_states.widgets.add(id=press).double_array_value.data.append(to)
+        elif press:
             state.widget_states.widgets.add(id=press, trigger_value=True)
         await self._socket.send(request.SerializeToString())
         return await self._drawn()
@@ -74,8 +82,9 @@ class Tab:
             match message.WhichOneof("type"):
                 case "delta":
                     drawn.add(message)
-                    if button := message.delta.new_element.button.id:
-                        self._fragments[button] = message.delta.fragment_id
+                    element = message.delta.new_element
+                    if control := element.button.id or element.slider.id:
+                        self._fragments[control] = message.delta.fragment_id
                 case "new_session":
                     polls = {}
                 case "auto_rerun" if message.auto_rerun.interval < 3600:  # a page's own is daily
