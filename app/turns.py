@@ -8,6 +8,7 @@ sent whole, waits for a model, or has had its time.
 
 import asyncio
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -16,10 +17,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
+from ptm_core.serving import hosting
+
 AT_ONCE = 2
 """One run can draw while the other's messages are sent."""
 TURN_SECONDS = 0.2
 """A run that takes longer goes on beside the next ones."""
+LONG_WAIT_SECONDS = 0.2
+"""A longer wait for a turn asks training to give way."""
 BRIEF_SECONDS = 0.0003
 """While one does, no thread keeps the interpreter for longer than this when another wants it.
 
@@ -67,7 +72,10 @@ class _Socket:
     async def receive(self) -> Message:
         message = await self._receive()
         if not self._turn and _asks_for_a_run(message.get("bytes") or b""):
+            asked = time.monotonic()
             await self._free.acquire()
+            if time.monotonic() - asked > LONG_WAIT_SECONDS and hosting.running:
+                hosting.running.crowd.kept_waiting()
             self._turn = asyncio.get_running_loop().call_later(TURN_SECONDS, self._time_up)
         return message
 

@@ -9,6 +9,8 @@
 - Show users' text only through `app.draw` and figures: `st.write`, alerts and widget labels read
   Markdown. Charts are in `app.charts`, and the words of `t(key)` in `app/locales` and
   `ptm_core/locales`.
+- Decorate a panel that redraws itself with `fragments.polling`, never `st.fragment(run_every=)`:
+  its poll can overtake a press. Open a dialog with `draw.dialog`.
 - Raise `LabError` for bad input. Its message replaces the rest of the view.
 - Draw diagrams in the colours of `ptm_core.figures.palette`, which have dark twins.
 - Import torch, transformers and pandas inside the view that needs them.

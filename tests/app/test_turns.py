@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from streamlit.proto.BackMsg_pb2 import BackMsg
@@ -130,5 +131,22 @@ def test_a_run_that_steps_aside_lets_the_next_begin(monkeypatch):
         monkeypatch.setattr(turns.st, "context", SimpleNamespace(headers=server.headers["b"]))
         await asyncio.to_thread(turns.step_aside)
         assert await server.begun() == "abc"
+
+    asyncio.run(visit())
+
+
+def test_only_a_long_wait_asks_training_to_give_way(monkeypatch):
+    monkeypatch.setattr(turns.hosting, "running", scheduler := Mock())
+    monkeypatch.setattr(turns, "time", clock := Mock(monotonic=lambda: 0))
+
+    async def visit():
+        server = Server()
+        await server.ask("abcd")
+        for name, waited in (("a", 0.5), ("b", 2)):
+            assert not scheduler.crowd.kept_waiting.called
+            clock.monotonic = Mock(return_value=waited * turns.LONG_WAIT_SECONDS)
+            await server.answer(name)
+            await server.begun()
+        scheduler.crowd.kept_waiting.assert_called_once()
 
     asyncio.run(visit())

@@ -1,7 +1,6 @@
 import pytest
 
 from ptm_core.errors import LabError
-from ptm_core.serving.scheduling.crowd import Crowd
 from ptm_core.serving.scheduling.scheduler import GIVE_WAY_SECONDS
 from tests.serving.toys import Bench, counting
 
@@ -35,23 +34,24 @@ def test_many_jobs_get_a_visitor_no_more_turns(bench):
 
 
 @pytest.mark.parametrize(
-    ("gives_way", "visitors", "share", "waits"),
+    ("gives_way", "visitors", "pages_waited_ago", "waits"),
     [
-        (True, 61, 0.9, True),
-        (True, 50, 0.9, False),
-        (True, 61, 0.5, False),
-        (False, 61, 0.9, False),
+        (True, 61, 1, True),
+        (True, 50, 1, False),
+        (True, 61, 3, False),
+        (False, 61, 1, False),
     ],
 )
 def test_slices_wait_only_while_a_large_class_fills_the_server(
-    make, gives_way, visitors, share, waits
+    make, gives_way, visitors, pages_waited_ago, waits
 ):
     bench = make(gives_way=gives_way)
-    bench.scheduler.crowd = Crowd(lambda: bench.now, lambda: share * bench.now)
     bench.add("ann", counting("a"))
+    bench.begun()
     for number in range(visitors):
         bench.scheduler.touch(str(number))
-    bench.turn(1.5)
+    bench.scheduler.crowd.kept_waiting()
+    bench.turn(pages_waited_ago)
     if waits:
         assert bench.idle()
         bench.now += GIVE_WAY_SECONDS

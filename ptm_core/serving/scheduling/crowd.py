@@ -1,6 +1,6 @@
-"""How many visitors are on the pages, and whether drawing for them takes all that a server has."""
+"""How many visitors are on the pages, and whether they have to wait for them."""
 
-import time
+import math
 from collections.abc import Callable
 
 from cachetools import TTLCache
@@ -8,17 +8,14 @@ from cachetools import TTLCache
 PRESENT_SECONDS = 10.0
 LARGE = 60
 """Fewer visitors than this cannot fill a server by clicking."""
-FULL_SHARE = 0.75
-"""Of a core. One interpreter draws all the pages, so waits grow quickly beyond this."""
+FULL_SECONDS = 2.0
+"""The server counts as full for so long after a page was kept waiting."""
 
 
 class Crowd:
-    def __init__(
-        self, clock: Callable[[], float], cpu_clock: Callable[[], float] = time.process_time
-    ) -> None:
-        self._clock, self._cpu_clock = clock, cpu_clock
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock, self._waited = clock, -math.inf
         self._present: TTLCache[str, None] = TTLCache(1000, PRESENT_SECONDS, clock)
-        self._since, self._used, self._share = clock(), cpu_clock(), 0.0
 
     def __len__(self) -> int:
         return len(self._present)
@@ -26,9 +23,9 @@ class Crowd:
     def add(self, visitor: str) -> None:
         self._present[visitor] = None
 
+    def kept_waiting(self) -> None:
+        """A page has had to queue. This needs no lock."""
+        self._waited = self._clock()
+
     def fills_the_server(self) -> bool:
-        """By this process's CPU time over the last second or two."""
-        if (seconds := self._clock() - self._since) >= 1:
-            now, used = self._since + seconds, self._cpu_clock()
-            self._since, self._used, self._share = now, used, (used - self._used) / seconds
-        return len(self) > LARGE and self._share > FULL_SHARE
+        return len(self) > LARGE and self._clock() - self._waited < FULL_SECONDS
