@@ -136,6 +136,11 @@ def test_a_live_question_and_a_homework_outlast_a_restart(context, server, phone
     sees(teacher, f"2 answered in room {code}")
     press(teacher, "Show the answers")
     expect(teacher.locator(".ptm-tally li b").nth(1)).to_have_text("1", **WAIT)
+    place = lab.address()
+    for key in ("ArrowRight", "PageDown"):  # the slide's next step would give the answer away
+        teacher.keyboard.press(key)
+    lab.settle()
+    assert lab.address() == place
     assert not teacher.locator(".ptm-tally .right").count()
     press(teacher, "Reveal the answer")
     expect(teacher.locator(".ptm-tally .right")).to_have_count(1, **WAIT)

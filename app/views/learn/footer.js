@@ -2,6 +2,9 @@
 const MOVES = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1 };
 const TYPED_IN = 'textarea, input:is([type="text"], [type="number"], [type="search"]):not([role="combobox"])';
 
+// The room's dialog lies over a slide whose next step may show the answer.
+const covered = () => Boolean(document.querySelector('[data-testid="stDialog"]'));
+
 function add(parent, tag, className = "", text = "") {
   return parent.appendChild(Object.assign(parent.ownerDocument.createElement(tag), { className, textContent: text }));
 }
@@ -38,7 +41,7 @@ function start(root) {
   const fullScreen = () => (document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen());
   const pressed = (event) => {
     deck.byTab ||= event.key === "Tab";
-    if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey || event.isComposing) return;
+    if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey || event.isComposing || covered()) return;
     const focused = event.composedPath()[0];
     const typing = focused.matches?.(TYPED_IN);
     // A control that was only clicked keeps no keys. A clicker's always turn the slide.
@@ -58,7 +61,7 @@ function start(root) {
     if (!opened) return; // blocked, and the notes stay where they are
     opened.document.title = deck.data.labels.notes;
     opened.document.body.style.cssText = "font: 1.4rem/1.45 system-ui, sans-serif; margin: 1.5rem";
-    opened.onkeydown = (event) => event.key in MOVES && move(MOVES[event.key]);
+    opened.onkeydown = (event) => event.key in MOVES && !covered() && move(MOVES[event.key]);
     writeNotes(opened.document.body, deck.data);
     showNotes(false);
   };
