@@ -36,6 +36,7 @@ def _t(key: str, language: Language, **values: object) -> str:
 class Gradebook:
     questions: list[Asked]
     students: list[Student]
+    language: Language  # the room's, in which answers are kept
 
     def by_student(self, language: Language) -> list[dict[str, object]]:
         """For the screen, where a hidden name gives way to its place in the CSV."""
@@ -77,8 +78,14 @@ class Gradebook:
         rows = []
         for student in self.students:
             row: list[object] = [student.name, student.right, student.answered, len(self.questions)]
-            for answer in student.answers:
-                row += [int(bool(answer.correct)), answer.shown] if answer else [None, None]
+            for asked, answer in zip(self.questions, student.answers, strict=True):
+                if answer is None:
+                    row += [None, None]
+                elif language == self.language:
+                    row += [int(bool(answer.correct)), answer.shown]
+                else:
+                    shown = student.member.posed(asked, language).shown(answer.given)
+                    row += [int(bool(answer.correct)), shown]
             rows.append(row)
         return write_csv(header, rows)
 
@@ -91,4 +98,4 @@ def read(teaching: Teaching) -> Gradebook:
         for member in teaching.members()
         if member.name
     ]
-    return Gradebook(questions, students)
+    return Gradebook(questions, students, teaching.room.language)

@@ -152,6 +152,14 @@ def test_a_shuffled_choice_is_marked_by_what_was_chosen():
         assert [label for name, label in posed.options.items() if posed.mark(name)] == ["GPT"]
 
 
+def test_the_marks_give_answers_in_the_language_of_the_download(room):
+    choices = {"en": ["True", "False"], "zh": ["正确", "错误"]}
+    (asked,) = set_homework(Question({"en": "Is it?", "zh": "对吗？"}, choices, answer=1))
+    phone(room, "Li Hua").post(room, data={"question": asked.id, "given": "1"})
+    for language, (_, wrong) in choices.items():
+        assert gradebook.read(teacher()).csv(language).decode().strip().endswith(f',1,"{wrong}"')
+
+
 def test_the_same_name_twice_is_two_students_and_names_stay_text(room):
     (asked,) = set_homework(CHOICE)
     names = ["Li Hua", "ｌｉ  HUA", "Li Hua (2)", HOSTILE]

@@ -10,6 +10,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as some
 
 from app import cookie, jobs, kept, work_file
+from app.language import CATALOGUE
+from app.rooms.questions import Question
+from app.rooms.records import Rooms
 from ptm_core import training
 from ptm_core.errors import LabError
 from ptm_core.recipes import configure
@@ -17,6 +20,7 @@ from ptm_core.serving import hosting
 from ptm_core.serving.scheduling import Training
 from ptm_core.serving.store import Item, StoreError, archive, items, visitors
 from ptm_core.training.finetuning import FineTuning
+from tests import pages
 from tests.pages import captions, checked, figures, notes, widget
 from tests.serving.support import settle
 from tests.serving.toys import SMALL
@@ -207,6 +211,15 @@ def test_asking_the_room_takes_the_teachers_kept_answer_off_the_projector(open_p
     for app, again in ((lesson, "Start this step again"), (exercise, "Try again")):
         assert again in [button.label for button in app.button]
         assert again not in [button.label for button in press(app, "Ask the room").button]
+
+
+def test_homework_that_is_being_picked_outlasts_a_change_of_language(open_page):
+    press(open_page("/learn?view=room"), "Open a room")
+    app = open_page("/learn?view=room&part=homework")
+    app.multiselect[0].set_value([Question(exercise="albert").to_json()]).run()
+    press(pages.press(app, ("language", "zh")), CATALOGUE.text("rooms.homework.set", "zh"))
+    (teaching,) = Rooms(hosting.store()).taught("a" * 43)
+    assert [each.question.exercise for each in teaching.rooms.homework(teaching.room)] == ["albert"]
 
 
 def test_a_damaged_store_is_explained_and_the_pictures_work(open_page, own_store):

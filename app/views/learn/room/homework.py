@@ -1,7 +1,7 @@
 """Setting homework, and its results by student and by question."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -101,39 +101,54 @@ def _zone() -> str:
     return given if isinstance(given, str) and given in available_timezones() else "UTC"
 
 
+def _picks(at: Address, teaching: Teaching, name: str, label: str) -> Callable[[], list[Question]]:
+    """The box of questions, and a function that reads it.
+
+    It is outside the form, so that the server has the picks when the language or the page changes.
+    """
+    offered = {each.to_json(): (source, each) for source, each in _offered(teaching)}
+    titles = {
+        key: f"{source} · {each.title(language())}" for key, (source, each) in offered.items()
+    }
+    drafts: dict[str, list[str]] = st.session_state.setdefault("homework/drafts", {})
+    draft = [key for key in drafts.get(name, ()) if key in offered]
+    shared = controls.bound(at, name, draft, lambda new: drafts.update({name: new}))
+    hint = t("rooms.homework.search")
+    st.multiselect(label, list(titles), format_func=titles.__getitem__, placeholder=hint, **shared)
+    return lambda: [offered[key][1] for key in st.session_state[shared["key"]] if key in offered]
+
+
 def _form(at: Address, teaching: Teaching) -> None:
     room, zone = teaching.room, _zone()
-    offered = {f"{source} · {each.title(language())}": each for source, each in _offered(teaching)}
     in_a_week = (datetime.now(ZoneInfo(zone)) + timedelta(7)).replace(hour=23, minute=59)
     due = datetime.fromtimestamp(room.deadline, ZoneInfo(zone)) if room.deadline else in_a_week
     count = len(teaching.rooms.homework(room))  # in the keys, so a click that comes twice adds once
-    keys = {n: at.key(f"homework/{room.code}/{count}/{language()}/{n}") for n in ("q", "n", "due")}
+    name = f"homework/{room.code}/{count}"
+    keys = {each: at.key(f"{name}/{each}") for each in ("n", "due")}
+    label = t("rooms.homework.more" if count else "rooms.homework.questions")
+    picked = _picks(at, teaching, name, label)
 
     def save() -> None:
-        picked, copies, when = (st.session_state[key] for key in keys.values())
+        copies, when = (st.session_state[key] for key in keys.values())
         if when is None:
             raise LabError("store.rooms.no_deadline")
         deadline = when.replace(tzinfo=ZoneInfo(zone), second=0).timestamp()
-        if picked and deadline <= time.time():
+        questions = [each for each in picked() for _ in range(copies if each.exercise else 1)]
+        if questions and deadline <= time.time():
             raise LabError("store.rooms.past_deadline")
-        questions = [
-            q for q in map(offered.get, picked) if q for _ in range(copies if q.exercise else 1)
-        ]
         if count == len(teaching.rooms.homework(room)):
             teaching.set_homework(questions, deadline, zone)
 
-    with st.form(at.key("homework-form"), border=False):
-        label = t("rooms.homework.more" if count else "rooms.homework.questions")
-        st.multiselect(label, list(offered), key=keys["q"], placeholder=t("rooms.homework.search"))
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            st.number_input(t("rooms.homework.copies"), 1, 5, key=keys["n"], width=220)
-            st.datetime_input(
-                t("rooms.homework.deadline", zone=zone),
-                due.replace(tzinfo=None, second=0, microsecond=0),
-                key=keys["due"],
-                format="YYYY-MM-DD",
-                width=280,
-            )
-            label = t("rooms.homework.save" if count else "rooms.homework.set")
-            st.form_submit_button(label, type="primary", on_click=act(save))
+    form = st.form(at.key("homework-form"), border=False)
+    with form.container(horizontal=True, vertical_alignment="bottom"):
+        st.number_input(t("rooms.homework.copies"), 1, 5, key=keys["n"], width=220)
+        st.datetime_input(
+            t("rooms.homework.deadline", zone=zone),
+            due.replace(tzinfo=None, second=0, microsecond=0),
+            key=keys["due"],
+            format="YYYY-MM-DD",
+            width=280,
+        )
+        label = t("rooms.homework.save" if count else "rooms.homework.set")
+        st.form_submit_button(label, type="primary", on_click=act(save))
     draw.caption(t("rooms.homework.about"))
