@@ -95,8 +95,10 @@ def clear(prefix: str) -> None:
 
 
 def work() -> dict[str, str]:
-    """With what could not be stored."""
-    return {key: value for key, value in _own().notes.items() if key.startswith(WORK)}
+    """Read afresh, as a race may have ended; and with what could not be stored."""
+    with (own := _own()).trying():
+        own.load()
+    return {key: value for key, value in own.notes.items() if key.startswith(WORK)}
 
 
 def fault() -> Message | None:

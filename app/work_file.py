@@ -12,14 +12,14 @@ from ptm_core.serving import hosting
 from ptm_core.serving.scheduling.admission import RUN, UPLOAD
 from ptm_core.serving.scheduling.records import Ticket
 from ptm_core.serving.store import Item, archive, items
-from ptm_core.serving.store.visitors import check_notes
+from ptm_core.serving.store.visitors import RACE_RESULTS, check_notes
 
 MOST_MB = archive.MOST_MB
 
 
 def packer() -> Callable[[], bytes] | None:
     """Makes the file when it is called, in any thread. None if there is no work."""
-    notes, held = kept.work(), [job for job in jobs.everything() if items.version(job) is not None]
+    held, notes = [job for job in jobs.everything() if items.version(job) is not None], kept.work()
     return (lambda: archive.pack(notes, list(map(items.to_item, held)))) if notes or held else None
 
 
@@ -37,7 +37,8 @@ def merge(data: bytes) -> Message:
     jobs.everything()  # which stores them
     kept.write(notes)
     st.session_state["written"] = st.session_state.get("written", {}) | kept.read("text/")
-    return Message("work.move.opened", notes=len(notes), items=len(tickets))
+    races = RACE_RESULTS in notes
+    return Message("work.move.opened", notes=len(notes) - races, items=len(tickets) + races)
 
 
 def _new_runs(entries: Sequence[Item], places: dict[str, str]) -> Iterator[Ticket]:

@@ -49,10 +49,28 @@ def test_a_race_is_the_same_after_a_restart_but_spoils_no_guess(
     assert drawn(unfolded(app, "fold")) == before
 
 
+def test_a_race_that_ends_while_its_owner_is_away_replaces_the_last(
+    open_page, visitor, monkeypatch
+):
+    monkeypatch.setattr(race.running, "LAPS", 1)
+    hosting.store().note(visitor, {"race/results": FORMAT_1})
+    app = open_page("/train?view=race&recipes=mlm,sop&budget=10&width=16&layers=1&seed=7")
+    checked(widget(app, "button", "race").click().run())
+    settle()
+    hosting.keeper()._look()
+    racers = results.loads(hosting.store().notes(visitor)["race/results"])
+    assert [(racer.name, racer.settings.seed) for racer in racers] == [("mlm", 7), ("sop", 7)]
+    work = checked(app.switch_page("../pages/learn.py"))
+    work.query_params.update(view="work")
+    hosting.store().note(visitor, {"race/results": None})  # an open session follows the store
+    assert "Your last race" not in [each.proto.label for each in work.run().get("page_link")]
+
+
 def test_results_of_format_1_open_and_come_in_a_file_of_work(open_page, visitor):
     work = open_page("/learn?view=work")
     work.get("file_uploader")[0].upload("work.zip", archive.pack({"race/results": FORMAT_1}, []))
-    checked(work.run())
+    assert "texts added: 0. Runs, races, fine-tunings and files added: 1" in notes(work.run())[0]
+    assert "Your last race" in [each.proto.label for each in work.get("page_link")]
     cells = figures(unfolded(open_page("/train?view=race"), "fold"))["standings"]["cells"]
     assert [row[:6] for row in cells] == [
         ["MLM", "15.6%", "63.0%", "55.1%", "36.7%", "40"],

@@ -12,6 +12,7 @@ from app.views.learn import markup
 from ptm_core.errors import LabError
 from ptm_core.messages import Message
 from ptm_core.serving import hosting
+from ptm_core.serving.store.visitors import RACE_RESULTS
 
 _SAID = "work/said"
 
@@ -84,6 +85,8 @@ def _summary(notes: dict[str, str]) -> None:
                 markup.heading(figure, t(f"work.{name}.figure"))
                 draw.caption(t(f"work.{name}.more", **values))
                 controls.go(t(f"work.{name}.link"), address)
+                if name == "runs" and RACE_RESULTS in notes:
+                    controls.go(t("train.race.last"), link("train", view="race"))
 
 
 def _moving(at: Address) -> None:

@@ -14,13 +14,14 @@ from app.views.train import buttons, material, panels, race_board
 from ptm_core.errors import LabError
 from ptm_core.recipes import setting_title
 from ptm_core.serving.scheduling import Job
+from ptm_core.serving.store.keeper import RACE
+from ptm_core.serving.store.visitors import RACE_RESULTS
 from ptm_core.training import Source, dumps, loss_title, race
 from ptm_core.training.race import Racer, entrant_title, results
 
-KIND = "race"
+KIND = RACE
 Racers = list[Job[Racer]]
 _SIZES = {"seed": (0, 0, 2**31 - 1, 1), "layers": (2, 1, 8, 1), "width": (64, 16, 256, 16)}
-_RESULTS, _RESULTS_OF = "race/results", "race/of"
 
 
 def view(at: Address) -> None:
@@ -57,8 +58,9 @@ def view(at: Address) -> None:
             provenance.show(made, now, t("train.buttons.race"))
     else:
         buttons.show_refusal()
-        if kept.get(_RESULTS) and not at.embedded:  # folded, or a rehearsal would spoil the guess
-            draw.fold_drawn_if_open(at, "last", t("train.race.last"), lambda: _last_race(at))
+        if not at.embedded and (last := kept.work().get(RACE_RESULTS)):
+            # Folded, or a lecturer's rehearsal would spoil the class's guess.
+            draw.fold_drawn_if_open(at, "last", t("train.race.last"), lambda: _last_race(at, last))
         _invite(racers)
         draw.caption(t("train.race.fair"))
     with draw.fold(t("train.race.how")):
@@ -95,10 +97,9 @@ def _begin(racers: list[Racer]) -> None:
         jobs.remove(job.id)
 
 
-def _last_race(at: Address) -> None:
-    """The last that this visitor saw to its end."""
+def _last_race(at: Address, stored: str) -> None:
     with draw.guard():
-        racers = results.loads(kept.get(_RESULTS) or "")
+        racers = results.loads(stored)
         _standings(at, racers, ended=True)
         provenance.show(made := _made(racers), made, "")
         draw.caption(t("train.race.results_only"))
@@ -126,8 +127,6 @@ def _panel(at: Address) -> None:
     buttons.show_refusal()
     with st.container():
         panels.errors(found)
-    if ended and kept.get(_RESULTS_OF) != (which := f"{found[0].group}/{len(racers)}"):
-        kept.write({_RESULTS: results.dumps(racers), _RESULTS_OF: which})
     _standings(at, racers, ended)
     if ended and at.display != "slide":
         _keep(at, found)

@@ -15,8 +15,11 @@ from ptm_core.serving.scheduling import Job, Scheduler
 from ptm_core.serving.scheduling.admission import RUN
 from ptm_core.serving.store import items
 from ptm_core.serving.store.database import StoreError
-from ptm_core.serving.store.visitors import Store
+from ptm_core.serving.store.visitors import RACE_RESULTS, Store
+from ptm_core.training.race import results
 
+RACE = "race"
+"""The kind of a race's entrants, which are one group of jobs."""
 LOOK_SECONDS = 1.0
 SAVE_SECONDS = 10.0
 """How often a run is stored while it trains, and how soon a failed write is tried again."""
@@ -29,6 +32,7 @@ class _Owner:
     tried: dict[str, float] = field(default_factory=dict)  # when a write was last tried
     failed: dict[str, Message] = field(default_factory=dict)  # why it is not in the store
     unreadable: dict[str, Message] = field(default_factory=dict)  # these stay as they are
+    race: list[str] = field(default_factory=list)  # the jobs whose results are in the store
     watched: bool = False  # some job is still changing, or waits to be stored
     seen: float = 0.0
 
@@ -118,6 +122,7 @@ class Keeper:
                 else:
                     owner.stored[job.id] = version
                     owner.failed.pop(job.id, None)
+        self._save_race(token, owner, [job for job in jobs if job.kind == RACE])
         ids = {job.id for job in jobs}
         owner.failed = {id: why for id, why in owner.failed.items() if id in ids}
         for id in owner.stored.keys() - ids if jobs else ():
@@ -125,6 +130,22 @@ class Keeper:
                 with suppress(LabError):
                     self.remove(token, id)
         owner.watched = bool(owner.failed) or any(job.active for job in jobs)
+
+    def _save_race(self, token: str, owner: _Owner, racing: list[Job[Any]]) -> None:
+        """The latest one's results, once it has ended. Its networks would fill a class's disk."""
+        ranked = [job for job in racing if job.group == racing[-1].group and job.status != "failed"]
+        ids = [job.id for job in ranked]
+        if ids in ([], owner.race) or any(job.status != "finished" for job in ranked):
+            return
+        if time.monotonic() - owner.tried.get(ids[0], -SAVE_SECONDS) >= SAVE_SECONDS:
+            owner.tried[ids[0]] = time.monotonic()
+            try:
+                self.store.note(token, {RACE_RESULTS: results.dumps([j.value for j in ranked])})
+            except LabError as error:
+                owner.failed[ids[0]] = error.message
+            else:
+                owner.race = ids
+                owner.failed.pop(ids[0], None)
 
     def _look(self, everything: bool = False) -> None:
         with self._lock:

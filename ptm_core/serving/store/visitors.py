@@ -27,6 +27,8 @@ ITEMS_SHARE = 0.9
 MOST_NOTES = 5000
 MOST_NOTED = 1_000_000
 """Characters in all of one visitor's notes."""
+RACE_RESULTS = "race/results"
+"""The key of the one note that is written with no page open."""
 DAY = 24 * 3600
 
 
