@@ -8,12 +8,14 @@ So each run ends with a hidden number, and a message that repeats an older numbe
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 import streamlit as st
 
 _QUERY, _UNSET = "roundtrip/query", object()
 _MOST_IN_FLIGHT = 32
+_visits = count()
 
 
 class Query(MutableMapping[str, str]):
@@ -21,6 +23,7 @@ class Query(MutableMapping[str, str]):
 
     def __init__(self, page: str) -> None:
         self.page = page
+        self.visit = next(_visits)  # its `id` may be that of one that has been freed
         self.turn = 0  # the number of the last run
         self.ended = 0  # that of the last to have drawn its number
         self.unannounced = False  # a callback has changed it, and no run has begun since
@@ -34,6 +37,8 @@ class Query(MutableMapping[str, str]):
         query: Query | None = st.session_state.get(_QUERY)
         sent = st.query_params.to_dict()
         if query is None or query.page != page:
+            if query is not None:
+                query.widgets.clear()  # they refer to it, and a cycle would stay for minutes
             query = st.session_state[_QUERY] = cls(page)
         elif sent == query._given:
             return query, False
@@ -80,7 +85,7 @@ class Query(MutableMapping[str, str]):
 def turn() -> tuple[int, int]:
     """Tells this run from every other."""
     query: Query = st.session_state[_QUERY]
-    return id(query), query.turn
+    return query.visit, query.turn
 
 
 def behind() -> bool:

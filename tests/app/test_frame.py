@@ -1,11 +1,13 @@
 """What the server makes of presses on a page's tabs and tools."""
 
+import gc
 import time
+import weakref
 
 import pytest
 
 from app import draw, page
-from tests.pages import checked, frame, press
+from tests.pages import checked, frame, press, widget
 
 
 def test_several_presses_in_one_message_all_count(open_page):
@@ -47,3 +49,17 @@ def test_a_tools_dialog_opens_before_the_view_runs_and_is_the_only_one(
     monkeypatch.setattr(page, "_run", lambda *_: opened.append(draw.dialog("x", lambda: 1, list)))
     press(app, ("dialog", tool))
     assert opened == [None] and len(app.get("dialog")) == 1
+
+
+def test_a_page_that_was_left_is_freed_without_the_garbage_collector(open_page):
+    """A full collection is rare and stops every page, so a class's old pages must not await one."""
+    app = open_page("/masks")
+    key = widget(app, "slider", "length").key
+    left = weakref.ref(app.session_state["roundtrip/query"].widgets[key])
+    gc.disable()
+    try:
+        for name in ("objectives", "masks", "objectives"):
+            checked(app.switch_page(f"../pages/{name}.py").run())
+        assert left() is None
+    finally:
+        gc.enable()
