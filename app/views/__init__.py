@@ -11,6 +11,8 @@
   `ptm_core/locales`.
 - Decorate a panel that redraws itself with `fragments.polling`, never `st.fragment(run_every=)`:
   its poll can overtake a press. Open a dialog with `draw.dialog`.
+- Give a callback a job's id, not the job: Streamlit keeps the last callback of every key for as
+  long as the session lasts, and would keep a deleted run's weights with it.
 - Raise `LabError` for bad input. Its message replaces the rest of the view.
 - Draw diagrams in the colours of `ptm_core.figures.palette`, which have dark twins.
 - Import torch, transformers and pandas inside the view that needs them.

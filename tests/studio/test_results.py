@@ -1,6 +1,8 @@
 """What /train keeps: each result names its settings, and none is doubled or lost by a slip."""
 
+import gc
 import json
+import weakref
 
 import numpy as np
 import pytest
@@ -157,6 +159,20 @@ def test_deleting_makes_room_for_another_run(open_page, in_threads):
     app = press(press(open_page(f"/train?{SMALL}"), "train"), "remove")
     (run,) = own(in_threads, press(go(app, seed="1"), "train"))
     assert run.value.settings.seed == 1
+
+
+def test_deleted_runs_leave_memory_while_their_tab_stays_open(open_page, in_threads, brief_tuning):
+    """Streamlit keeps the callback of every widget that a session has ever drawn."""
+    app, states = open_page(brief_tuning), []
+    for seed in "0123":
+        press(go(app, view="learn", seed=seed), "train")
+        states.append(weakref.ref(own(in_threads, app)[-1].value))
+        press(go(app, view="finetune"), "finetune")
+        go(app, view="use")
+        if seed != "0":  # the first stays, to be overlaid
+            press(go(app, view="learn"), "remove")
+    gc.collect()
+    assert [state() is not None for state in states] == [True, False, False, True]  # the last: Undo
 
 
 def test_a_sentence_belongs_to_its_view_and_its_text(open_page, in_threads):

@@ -115,10 +115,11 @@ def _choose_runs(at: Address, run: Run) -> list[str]:
     alike = [key for key, each in others.items() if each.value.corpus.same_text(text)]
     slot = f"train/overlay/{run.id}"
     overlaid = [key for key in st.session_state.get(slot, alike[-OVERLAID:]) if key in others]
+    titles = {key: runs.short_title(each) for key, each in others.items()}
     st.multiselect(
         t("train.learn.overlay"),
-        list(others),
-        format_func=lambda key: runs.short_title(others[key]),
+        list(titles),
+        format_func=titles.__getitem__,
         placeholder=t("shell.choose"),
         width=400,
         **controls.bound(at, "overlay", overlaid, lambda new: st.session_state.update({slot: new})),
@@ -218,33 +219,33 @@ def _with_latest_point(state: State, seen: Glimpse | None) -> State:
 
 
 def _run_buttons(at: Address, run: Run) -> None:
-    state = run.value
+    state, run_id = run.value, run.id  # a callback that held the run would outlive its deletion
     trainable = bool(state.optimizer) or not state.weights
     held = trainable and not run.active and not state.finished
     # Each has its own key. A busy browser can send a click twice, the first time with a poll,
     # and on one button the second would undo the first.
     name, action = ("pause", jobs.pause) if run.active else ("resume", jobs.resume)
     buttons.button(
-        at, name, lambda: action(run.id), name, disabled=not (run.active or held), width=112
+        at, name, lambda: action(run_id), name, disabled=not (run.active or held), width=112
     )
 
     def step() -> None:
-        jobs.step(run.id)
+        jobs.step(run_id)
         at.set(point=None)
 
     buttons.button(at, "step", step, "skip_next", disabled=not held)
     going = run.active or run.status == "paused"
-    buttons.button(at, "stop", lambda: jobs.stop(run.id), "stop", disabled=not going)
+    buttons.button(at, "stop", lambda: jobs.stop(run_id), "stop", disabled=not going)
     total = state.settings.steps + state.settings.ends[0]
     options = {"disabled": not (trainable and state.finished)}
-    buttons.button(at, "longer", lambda: jobs.longer(run.id, total), "more_time", **options)
+    buttons.button(at, "longer", lambda: jobs.longer(run_id, total), "more_time", **options)
 
     def delete() -> None:
-        if found := jobs.find(run.id):
+        if found := jobs.find(run_id):
             jobs.delete(found)
 
     # With one key for all runs, the second half of a double click would delete the next one.
-    buttons.button(at, f"remove/{run.id}", delete, "delete", disabled=run.active)
+    buttons.button(at, f"remove/{run_id}", delete, "delete", disabled=run.active)
 
 
 def _few_shot(at: Address, run: Run) -> None:
