@@ -23,12 +23,13 @@ SERVE = (sys.executable, "-m", "ptm_core", "serve", "--no-browser", "--port")
 # `window.delay` holds each frame back for so many milliseconds, as a poor network would.
 _WATCH_SOCKET = """{
   const send = WebSocket.prototype.send;
-  // A new address (field 12, after a hash and metadata) comes before the run that it belongs to.
+  // A run's first message (field 4, after a hash and metadata) and a new address (12) can both
+  // come well before the page learns that it is running.
   const heard = ({ data }) => {
     const bytes = new Uint8Array(data);
     let at = 0;
     while (bytes[at] >> 3 === 1 || bytes[at] >> 3 === 2) at += 2 + bytes[at + 1];
-    if (bytes[at] >> 3 !== 12) window.asked = false;
+    if (![4, 12].includes(bytes[at] >> 3)) window.asked = false;
   };
   let last = Promise.resolve();
   window.held = 0;
