@@ -26,6 +26,7 @@ class Query(MutableMapping[str, str]):
         self.visit = next(_visits)  # its `id` may be that of one that has been freed
         self.turn = 0  # the number of the last run
         self.ended = 0  # that of the last to have drawn its number
+        self.began_behind = False  # the last run did
         self.unannounced = False  # a callback has changed it, and no run has begun since
         self.widgets: dict[str, _Widget] = {}  # by key
         self._given: dict[str, str] = {}
@@ -112,6 +113,12 @@ def address_behind() -> bool:
     return unannounced() or behind()
 
 
+def _widgets_behind() -> bool:
+    """`behind`, even after `st.rerun` has begun a second run with the same message's values."""
+    query: Query = st.session_state[_QUERY]
+    return behind() or (query.began_behind and query.ended != query.turn)
+
+
 @dataclass
 class _Widget:
     read: Callable[[], object]  # what the browser last said of it
@@ -121,7 +128,7 @@ class _Widget:
 
     def changed(self) -> None:
         new = self.read()
-        if new != self.value and not (new in self.in_flight and behind()):
+        if new != self.value and not (new in self.in_flight and _widgets_behind()):
             self.store(new)
             self.value = new
 
@@ -164,7 +171,7 @@ def listen(key: str, name: str, store: Callable[[Any], None]) -> tuple[Any, Call
 def begin() -> None:
     """Before a page is drawn."""
     query: Query = st.session_state[_QUERY]
-    widgets, caught_up = query.widgets, not behind()
+    widgets, caught_up = query.widgets, not _widgets_behind()
     for key, widget in list(widgets.items()):
         if key not in st.session_state:
             del widgets[key]
@@ -174,6 +181,7 @@ def begin() -> None:
             widget.in_flight.clear()
     st.session_state[query.turn_key] = query.turn + 1
     query.turn += 1
+    query.began_behind = not caught_up
     query.unannounced = False
 
 

@@ -80,6 +80,18 @@ def test_no_click_on_a_token_is_lost_to_the_answer_to_an_earlier_one(lab):
     assert picked(lab) == ["owl", "cat", "sea"]
 
 
+def test_a_late_click_does_not_undo_the_switch_that_the_first_turned_on(lab):
+    """It repeats the switch's old value, and reruns first the picture and then the page."""
+    lab.open(link("home", text=OWN))
+    for delay, position in ((1000, 1), (3000, 4), (5000, 7)):  # each is answered before the next
+        lab.page.evaluate("(ms) => { window.delay = ms }", delay)
+        lab.row(0).nth(position).click()
+    lab.settle()
+    assert lab.address().get("chosen") == "1,4,7" and "same" not in lab.address()
+    assert picked(lab) == ["owl", "cat", "sea"]
+    expect(lab.page.get_by_role("switch")).to_be_checked()
+
+
 def test_positions_are_never_applied_to_another_text(lab):
     lab.open("/")
     lab.row(0).nth(2).click()
